@@ -1,0 +1,3 @@
+from course.cli import main
+
+main(prog_name="course")

@@ -1,0 +1,1 @@
+"""From source/ to release/ and solutions/, the release gates and the student kit."""

@@ -1,0 +1,1 @@
+"""The reports in use: download, import, the practice generator and the piles."""

@@ -1,0 +1,77 @@
+"""A course folder and where things lie in it."""
+
+import difflib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from course.errors import CourseError
+from course.lab.notebook.outline import Outline, OutlineError, read_outline
+from course.settings import Settings, read_settings
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+
+    @classmethod
+    def find(cls, start: Path | None = None) -> "Course":
+        """The course that holds `start`, by default the working directory."""
+        start = (start or Path.cwd()).resolve()
+        for folder in (start, *start.parents):
+            if (folder / "course.toml").is_file():
+                return cls(folder)
+        raise CourseError(f"{start} has no course.toml. Go to a course folder, or make one: course init DIR")
+
+    @cached_property
+    def settings(self) -> Settings:
+        return read_settings(self.root / "course.toml")
+
+    @property
+    def labs(self) -> list[str]:
+        return sorted(
+            path.stem for path in self.root.glob("source/*/*.ipynb") if path.stem == path.parent.name
+        )
+
+    def lab(self, typed: str) -> str:
+        """The lab that a user means: its full name, or the part before the first underscore."""
+        name = Path(typed).name
+        found = [name] if name in self.labs else [lab for lab in self.labs if lab.startswith(f"{name}_")]
+        if len(found) == 1:
+            return found[0]
+        choices = found or difflib.get_close_matches(name, self.labs, n=1) or self.labs
+        raise CourseError(f"{self.root / 'source'} has no lab {typed!r}. Try: {', '.join(choices)}")
+
+    def outline(self, lab: str) -> Outline:
+        try:
+            return read_outline(lab, self.source(lab).read_bytes())
+        except OutlineError as error:
+            raise CourseError(f"{self.source(lab)}: {error}") from None
+
+    def source(self, lab: str) -> Path:
+        return self.root / "source" / lab / f"{lab}.ipynb"
+
+    def release(self, lab: str) -> Path:
+        return self.root / "release" / lab / f"{lab}.ipynb"
+
+    def solution(self, lab: str) -> Path:
+        return self.root / "solutions" / lab / f"{lab}.ipynb"
+
+    def reference(self, lab: str) -> Path:
+        return self.root / "solutions" / lab / "reference.py"
+
+    def graders(self, lab: str) -> Path:
+        return self.root / "grader_tests" / lab
+
+    def submitted(self, student: str, lab: str) -> Path:
+        return self.root / "submitted" / student / lab
+
+    def autograded(self, student: str, lab: str) -> Path:
+        return self.root / "autograded" / student / lab / f"{lab}.ipynb"
+
+    def feedback(self, student: str, lab: str) -> Path:
+        return self.root / "feedback" / student / lab / f"{lab}.html"
+
+    @property
+    def gradebook(self) -> Path:
+        return self.root / "gradebook.db"

@@ -1,0 +1,1 @@
+"""Where results are kept and how they leave: the database, the seal, deadlines and exports."""

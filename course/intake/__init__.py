@@ -1,0 +1,1 @@
+"""From LMS downloads and stray files to one notebook a student."""

@@ -1,0 +1,137 @@
+"""Public checks: quick, calm, and run in the student's own notebook."""
+
+import contextlib
+import functools
+import io
+import os
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from course.lab import watch
+from course.lab.values import RESULT, Mismatch, difference
+
+State = Literal["passed", "failed", "not attempted"]
+
+
+class CheckFailed(Exception):
+    """Raised only under nbgrader's Validate, which counts a cell as passed unless it raises."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
+
+@dataclass(frozen=True)
+class PublicCheck:
+    puzzle: str
+    body: Callable[..., None]
+    off_limits: tuple[str, ...]
+
+    def run(self) -> tuple[State, str]:
+        namespace = self.body.__globals__
+        if self.puzzle not in namespace:
+            return "not attempted", "not defined yet. Run the cell that defines it."
+        if not callable(namespace[self.puzzle]):
+            return (
+                "failed",
+                f"the name `{self.puzzle}` now holds a value. Run the cell that defines it again.",
+            )
+        try:
+            # nbgrader fails a cell that writes to stderr, and warnings cost nothing here.
+            with contextlib.redirect_stderr(sys.stdout):
+                self.body(self._watched(namespace[self.puzzle]))
+        except NotImplementedError as error:
+            return "not attempted", self._waiting_for(error)
+        except Mismatch as mismatch:
+            return "failed", str(mismatch)
+        except Exception as error:
+            return "failed", watch.describe_error(
+                error, watch.last_line_in(error, namespace, self.body.__code__)
+            )
+        return "passed", "passed the public check."
+
+    def _waiting_for(self, error: NotImplementedError) -> str:
+        trace = error.__traceback__
+        while trace and trace.tb_next:
+            trace = trace.tb_next
+        stub = trace.tb_frame.f_code.co_name if trace else self.puzzle
+        return (
+            f"it uses {stub}, so finish that first."
+            if stub in CHECKS.keys() - {self.puzzle}
+            else "not attempted yet."
+        )
+
+    def _watched(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            inputs = [*args, *kwargs.values()]
+            before = [watch.snapshot(value) for value in inputs]
+            with watch.calls_into(self.off_limits) as called:
+                result = function(*args, **kwargs)
+            if called:
+                raise Mismatch(watch.off_limits_message(called[0]))
+            for position, value in enumerate(inputs):
+                if watch.snapshot(value) != before[position]:
+                    raise Mismatch(watch.changed_input_message(position))
+            return result
+
+        return call
+
+
+CHECKS: dict[str, PublicCheck] = {}
+MARKS = {"passed": "✓", "failed": "✗", "not attempted": "○"}
+
+
+def _being_graded() -> bool:
+    return os.environ.get("NBGRADER_EXECUTION") == "autograde"
+
+
+def check(
+    puzzle: str, *, by_hand: bool = False, off_limits: tuple[str, ...] = ()
+) -> Callable[[Callable[..., None]], None]:
+    """Run the function below on your answer to `puzzle`, and say how it went."""
+
+    def run(body: Callable[..., None]) -> None:
+        CHECKS[puzzle] = PublicCheck(puzzle, body, off_limits + (watch.NOT_BY_HAND if by_hand else ()))
+        if _being_graded():
+            return
+        state, message = CHECKS[puzzle].run()
+        line = f"{MARKS[state]} {puzzle}: " + message.replace("\n", "\n  ")
+        if state != "passed" and os.environ.get("NBGRADER_VALIDATING"):
+            raise CheckFailed(line)
+        print(line)
+
+    return run
+
+
+def ready(*puzzles: str) -> bool:
+    """True once these answers pass their public checks. Until then it says which to finish."""
+    if _being_graded() or os.environ.get("NBGRADER_VALIDATING"):
+        return False
+    with contextlib.redirect_stdout(io.StringIO()):
+        waiting = [name for name in puzzles if name not in CHECKS or CHECKS[name].run()[0] != "passed"]
+    if waiting:
+        print(f"○ Finish {' and '.join(waiting)} first: this cell runs once the public check passes.")
+    return not waiting
+
+
+def expect(got: Any, want: Any, advice: str = "", *, what: str = RESULT, tolerance: float = 1e-3) -> None:
+    """`got` must equal `want`, to about three decimals. Lists, tuples, arrays and Series all count."""
+    if problem := difference(got, want, what, tolerance):
+        raise Mismatch(f"{problem}\n{advice}".strip())
+
+
+def require(condition: Any, message: str) -> None:
+    if not condition:
+        raise Mismatch(message)
+
+
+@contextlib.contextmanager
+def raises(kind: type[Exception], message: str) -> Iterator[None]:
+    """The code in the `with` block must raise `kind`."""
+    try:
+        yield
+    except kind:
+        return
+    raise Mismatch(message)

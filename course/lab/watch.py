@@ -1,0 +1,106 @@
+"""Watches one call of an answer: what it calls, whether it changes its inputs, and where it fails."""
+
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+NOT_BY_HAND = ("sklearn", "scipy.stats", "scipy.spatial")
+
+
+def _importing(frame: FrameType | None) -> bool:
+    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+        frame = frame.f_back
+    return frame is not None
+
+
+@contextmanager
+def calls_into(off_limits: tuple[str, ...]) -> Iterator[list[str]]:
+    """Collects the first call into any of these modules, classes or functions. Importing is no call."""
+    found: list[str] = []
+    if not off_limits:
+        yield found
+        return
+    prefixes = tuple(f"{name}." for name in off_limits)
+    packages = tuple(name.partition(".")[0] for name in off_limits)
+
+    def on_call(frame: FrameType, event: str, arg: Any) -> None:
+        module = frame.f_globals.get("__name__")
+        if found or type(module) is not str or not module.startswith(packages):
+            return
+        code = frame.f_code
+        name = getattr(code, "co_qualname", code.co_name)
+        # The interpreter calls most special methods on its own, for a lazy import or an isinstance.
+        implicit = code.co_name.startswith("__") and code.co_name not in ("__init__", "__call__")
+        if f"{module}.{name}.".startswith(prefixes) and not implicit and not _importing(frame):
+            # A decorator's inner function has no name that the student would know.
+            known = "" if "<locals>" in name else f" ({name.removesuffix('.__init__')})"
+            found.append(next(p for p in prefixes if f"{module}.{name}.".startswith(p))[:-1] + known)
+
+    before = sys.gettrace()
+    threading.settrace(on_call)
+    sys.settrace(on_call)
+    try:
+        yield found
+    finally:
+        sys.settrace(before)
+        threading.settrace(before)  # type: ignore[arg-type]
+
+
+def off_limits_message(called: str) -> str:
+    return f"Your answer calls {called}, which is off limits in this puzzle. Do that step yourself."
+
+
+def changed_input_message(position: int) -> str:
+    return f"Your answer changes its argument number {position + 1}, which the caller still needs. Work on a copy."
+
+
+def snapshot(value: Any) -> Any:
+    """A copy of the data in `value` that == can compare. How a sparse matrix is stored does not count."""
+    if sparse.issparse(value):
+        matrix = value.tocsr(copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        return (
+            value.shape,
+            matrix.indptr.tolist(),
+            matrix.indices.tolist(),
+            snapshot(matrix.data.astype(float)),
+        )
+    if isinstance(value, np.ndarray):
+        return value.shape, repr(value.tolist()) if value.dtype == object else value.tobytes()
+    if isinstance(value, (pd.Series, pd.DataFrame)):
+        return [axis.tolist() for axis in value.axes], snapshot(value.to_numpy())
+    if isinstance(value, dict):
+        return {key: snapshot(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [item if type(item) in (str, int) else snapshot(item) for item in value]
+    if isinstance(value, set):
+        return frozenset(value)
+    return repr(value) if isinstance(value, (str, int, float)) else None
+
+
+def describe_error(error: BaseException, own_line: str | None) -> str:
+    try:
+        text = str(error).strip()[:400]
+    except Exception:
+        text = ""
+    where = f"\nThe line: {own_line.strip()[:200]}" if own_line else ""
+    return f"Your code raised {type(error).__name__}{': ' if text else '.'}{text}{where}"
+
+
+def last_line_in(error: BaseException, namespace: dict[str, Any], but_not: Any = None) -> str | None:
+    """The innermost line of the notebook's own code that `error` passed through."""
+    own = [
+        (frame, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals is namespace and frame.f_code is not but_not
+    ]
+    return traceback.StackSummary.extract(iter(own[-1:]))[0].line if own else None

@@ -1,0 +1,1 @@
+"""Pages for people: feedback for a student, and the report on a class."""

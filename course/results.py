@@ -1,0 +1,85 @@
+"""What grading one submission gives. The gradebook stores it, and feedback and exports read it."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from course.errors import CourseError
+
+FORMAT = 1
+
+Status = Literal["graded", "repaired", "unreadable", "missing", "grader_error"]
+Outcome = Literal["passed", "wrong", "not_attempted", "error", "timeout", "crashed", "grader_error"]
+
+
+@dataclass
+class Loss:
+    """One reason for lost points."""
+
+    message: str  # What was asked and what happened.
+    misconception: str | None = None  # The name of the known wrong answer that it matches.
+    advice: str = ""  # That misconception's next step.
+
+
+@dataclass
+class PuzzleResult:
+    max_score: float
+    outcome: Outcome
+    credit: float = 0.0  # The share of the points earned, so that points can change without a new run.
+    losses: list[Loss] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # For the student; they cost nothing.
+    code: str = ""  # The student's own.
+    printed: str = ""
+    details: dict[str, Any] = field(default_factory=dict)  # What the grader measured, as JSON values.
+    sealed: bool = False  # True if `credit` and `details` were measured on the sealed pile.
+    answer_digest: str = ""  # Of the answer and all it needs, blind to comments and layout.
+    key: str = ""  # Of everything that the result depends on.
+    fault: str = ""  # A grader's traceback. For staff only.
+
+    @property
+    def score(self) -> float | None:
+        if self.outcome == "grader_error":
+            return None
+        score = round(self.credit * self.max_score, 2)
+        # Rounding must not turn a flawed answer into full marks.
+        return score if self.credit == 1 else max(0.0, min(score, round(self.max_score - 0.01, 2)))
+
+    @property
+    def misconceptions(self) -> list[str]:
+        return list(dict.fromkeys(loss.misconception for loss in self.losses if loss.misconception))
+
+    @property
+    def message(self) -> str:
+        lines = [line for loss in self.losses for line in (loss.message, loss.advice) if line]
+        return "\n".join(dict.fromkeys(lines + self.remarks))
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "PuzzleResult":
+        return cls(**{**stored, "losses": [Loss(**loss) for loss in stored["losses"]]})
+
+
+@dataclass
+class Result:
+    status: Status
+    max_score: float  # Automatic points only.
+    notes: list[str] = field(default_factory=list)  # Repairs, or why there is no score. Students see them.
+    puzzles: dict[str, PuzzleResult] = field(default_factory=dict)  # Empty if nothing could be read.
+    written: dict[str, str] = field(default_factory=dict)  # By question; "" if unanswered.
+    filename: str = ""  # The submitted file that was read.
+    fault: str = ""  # The engine's traceback. For staff only.
+
+    @property
+    def score(self) -> float | None:
+        if self.status not in ("graded", "repaired"):
+            return None
+        return round(sum(puzzle.score or 0.0 for puzzle in self.puzzles.values()), 2)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": FORMAT, **asdict(self)}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Result":
+        fields = dict(stored)
+        if fields.pop("format") > FORMAT:
+            raise CourseError("gradebook.db holds results from a newer release. Upgrade Held Out.")
+        puzzles = {name: PuzzleResult.from_json(puzzle) for name, puzzle in fields.pop("puzzles").items()}
+        return cls(**fields, puzzles=puzzles)

@@ -1,0 +1,58 @@
+"""Terminal output. Results go to stdout, progress and warnings to stderr, and users' text stays text."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    """Spell out escape codes, so that a file name or a message cannot drive the terminal."""
+    return CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def say(text: object = "") -> None:
+    click.echo(printable(text))
+
+
+def warn(text: object) -> None:
+    click.secho(printable(text), err=True, fg="yellow")
+
+
+def say_json(document: Any) -> None:
+    click.echo(json.dumps(document, indent=2))
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(title=title and Text(printable(title)), title_justify="left", box=box.SIMPLE_HEAD)
+    for name in header:
+        table.add_column(Text(printable(name)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(value)) for value in row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 160  # A log has no window to fit.
+    console.print(table)
+
+
+@contextmanager
+def progress(label: str, total: float | None) -> Iterator[Callable[..., None]]:
+    """A progress bar. Call what it yields after each step, or with the size of the step."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=4, redirect_stdout=False) as bar:
+        task = bar.add_task(escape(printable(label)), total=total)
+        yield lambda step=1: bar.advance(task, step)
