@@ -1,0 +1,244 @@
+"""Spreadsheets as people really save them. Every cell stays text, and one column can be written back."""
+
+import codecs
+import csv
+import io
+import re
+import unicodedata
+import warnings
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from course.errors import CourseError
+
+MAX_BYTES = 500_000_000
+HEADER_WITHIN = 50  # rows
+RESAVE = "Save it as CSV UTF-8 or .xlsx."
+MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+IsHeader = Callable[[list[str]], bool]
+Row = tuple[int, list[str]]  # With the line that it starts on.
+
+
+class NoHeader(CourseError):
+    """No row passes `is_header`. Catch it to add which columns are wanted."""
+
+
+def fold(text: str) -> str:
+    """`text` with case, spacing and Unicode spelling evened out, for comparing."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("\ufeff", "").casefold().split())
+
+
+@dataclass
+class Table:
+    path: Path
+    header: list[str]
+    rows: list[list[str]]  # As wide as the header, without empty rows. Cells are not stripped.
+    lines: list[int]  # Where each row starts in the file, from 1.
+    encoding: str  # "xlsx" for a workbook.
+    separator: str
+    content: bytes = field(repr=False)
+    sheet: str = ""
+
+    def column(self, *names: str) -> int | None:
+        """The position of the first of `names` that the header has, in any case and spacing."""
+        for name in names:
+            found = [i for i, cell in enumerate(self.header) if fold(cell) == fold(name)]
+            if len(found) > 1:
+                raise CourseError(f"{self.path} has {len(found)} columns named {name!r}. Keep only one.")
+            if found:
+                return found[0]
+        return None
+
+    def with_column(self, column: int, numbers: Mapping[int, str]) -> bytes:
+        """The file with `numbers` (by position in `rows`) in `column`, and nothing else changed."""
+        if self.encoding == "xlsx":
+            book, saved = _workbook(self.path, self.content), io.BytesIO()
+            for row, number in numbers.items():
+                book[self.sheet].cell(self.lines[row], column + 1).value = float(number.replace(",", "."))
+            book.save(saved)
+            return saved.getvalue()
+        lines = io.StringIO(self.content.decode(self.encoding), newline="").readlines()
+        separator = self.separator
+        raw_cell = rf'(?: *"(?:[^"]|"")*"(?=[{separator}\r\n]|\Z)|[^{separator}\r\n]*)'
+        for row, number in numbers.items():
+            first = self.lines[row] - 1
+            span = slice(first, first + 1 + sum(len(re.findall(r"\r\n?|\n", c)) for c in self.rows[row]))
+            record = "".join(lines[span])
+            body = record.rstrip("\r\n")
+            cells = re.findall(f"({raw_cell}){separator}", body + separator)
+            cells += [""] * (column + 1 - len(cells))
+            cells[column] = f'"{number}"' if separator in number or cells[column][:1] == '"' else number
+            lines[span] = [separator.join(cells) + record[len(body) :]] + [""] * (span.stop - first - 1)
+        return "".join(lines).encode(self.encoding)
+
+
+def read_table(path: Path, is_header: IsHeader) -> Table:
+    """Read CSV or xlsx, zipped or not. `is_header` is shown the first rows, each cell through `fold`."""
+    _check_size(path, path.stat().st_size)
+    content = path.read_bytes()
+    try:
+        for _ in range(2):  # A zip may hold a workbook, which is a zip too.
+            if content.startswith(b"PK\x03\x04"):
+                archive = zipfile.ZipFile(io.BytesIO(content))
+                _check_size(path, sum(entry.file_size for entry in archive.infolist()))
+                if "xl/workbook.xml" in archive.namelist():
+                    return _read_workbook(path, content, is_header)
+                content = _only_table(path, archive)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise CourseError(f"{path} is damaged or locked ({error}). Download or save it again.") from None
+    return _read_text(path, content, is_header)
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise CourseError(
+            f"{path} holds over {MAX_BYTES // 10**6} MB, the limit for a table. Is it the file?"
+        )
+
+
+def _only_table(path: Path, archive: zipfile.ZipFile) -> bytes:
+    names = [PurePosixPath(name) for name in archive.namelist() if "__MACOSX" not in name]
+    names = [name for name in names if not name.name.startswith(".")]
+    tables = [name for name in names if name.suffix.lower() in (".csv", ".tsv", ".xlsx")]
+    tables = tables or [name for name in names if name.suffix.lower() == ".txt"]
+    if not tables:
+        raise CourseError(f"{path} is a zip, .ods or .numbers file with no CSV or xlsx inside. {RESAVE}")
+    if len(tables) > 1:
+        raise CourseError(f"{path} holds {tables[0]} and {tables[1]}. Unzip it and give the one you mean.")
+    return archive.read(str(tables[0]))
+
+
+def _decode(path: Path, content: bytes) -> tuple[str, str]:
+    encoding = next((name for mark, name in MARKS.items() if content.startswith(mark)), None)
+    if encoding is None and content[:40].count(0) > len(content[:40]) // 3:
+        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
+    if encoding is None:
+        if b"\0" in content[:4096] or content.startswith(b"%PDF"):
+            raise CourseError(f"{path} is not a text table: an old .xls, a PDF or a locked file? {RESAVE}")
+        trial = content.decode("utf-8", "replace")
+        invalid = trial.count("\ufffd") - content.count("\ufffd".encode())
+        valid = len(trial) - len(trial.encode("ascii", "ignore")) - invalid
+        # UTF-8 with a few bad bytes is damaged; reading it as cp1252 would garble the rest.
+        encoding = "cp1252" if invalid > valid else "utf-8"
+    try:
+        return content.decode(encoding).lstrip("\ufeff"), encoding
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise CourseError(f"{path}, line {line}: this is not {encoding} text. {RESAVE}") from None
+
+
+def _read_text(path: Path, content: bytes, is_header: IsHeader) -> Table:
+    text, encoding = _decode(path, content)
+    lines = io.StringIO(text.removesuffix("\x1a"), newline="").readlines()
+    separators = ",;\t|"
+    if stated := re.match(r'"?sep=([,;\t|])', text, re.IGNORECASE):
+        separators, lines[0] = stated[1], "\n"
+    csv.field_size_limit(MAX_BYTES)
+    found = {}
+    for separator in separators:
+        # Line by line, so that a stray quote in a title cannot swallow the header.
+        top = [
+            (number, next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
+            for number, line in enumerate(lines[:HEADER_WITHIN], 1)
+        ]
+        if header := _find_header(top, is_header):
+            found[separator] = header
+    if not found:
+        raise _no_header(path, next((line.strip() for line in lines if line.strip()), ""))
+    separator = max(found, key=lambda separator: len(found[separator][1]))
+    rows = _records(path, lines, found[separator][0], separator)
+    return Table(path, *_body(path, rows), encoding, separator, content)
+
+
+def _records(path: Path, lines: list[str], first: int, separator: str) -> Iterator[Row]:
+    spaced = separator != "\t" and separator + " " in lines[first - 1]
+    reader = csv.reader(lines[first - 1 :], delimiter=separator, strict=True, skipinitialspace=spaced)
+    line = first
+    try:
+        for cells in reader:
+            yield line, cells
+            line = first + reader.line_num
+    except csv.Error:
+        raise CourseError(
+            f"{path}, line {line}: a quoted cell does not end properly, so the file is cut short or has a "
+            "stray quote. Mend that line, or download the file again."
+        ) from None
+
+
+def _find_header(top: list[Row], is_header: IsHeader) -> Row | None:
+    found = [row for row in top if any(map(fold, row[1])) and is_header([fold(cell) for cell in row[1]])]
+    # A one-word title can pass for the header of a one-column list.
+    return next((row for row in found if sum(map(bool, row[1])) > 1), found[0] if found else None)
+
+
+def _no_header(path: Path, first: str) -> NoHeader:
+    if not first:
+        return NoHeader(f"{path} is empty. Download or save it again.")
+    if first.lower().startswith(("<!doctype", "<html")):
+        return NoHeader(f"{path} is a web page, not a table. Download it again.")
+    return NoHeader(f"{path} has no header row with the columns needed. It starts: {first[:120]!r}.")
+
+
+def _body(path: Path, records: Iterator[Row]) -> tuple[list[str], list[list[str]], list[int]]:
+    header = [cell.strip() for cell in next(records)[1]]
+    rows, lines = [], []
+    for line, cells in records:
+        if any(cell.strip() for cell in cells[len(header) :]):
+            raise CourseError(
+                f"{path}, line {line}: {len(cells)} cells, but the header has {len(header)}. "
+                "Put quotes around a cell that holds the separator, or name the extra column."
+            )
+        cells = cells[: len(header)] + [""] * (len(header) - len(cells))
+        # Files that were pasted together repeat their header.
+        if any(cell.strip() for cell in cells) and [cell.strip("\ufeff ") for cell in cells] != header:
+            rows.append(cells)
+            lines.append(line)
+    return header, rows, lines
+
+
+def _workbook(path: Path, content: bytes, **options: bool) -> Any:
+    import openpyxl
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # About styles, which do not matter here.
+            return openpyxl.load_workbook(io.BytesIO(content), **options)
+    except Exception as error:  # openpyxl passes on whatever its parsers raise.
+        raise CourseError(f"{path} is a damaged workbook ({error}). {RESAVE}") from None
+
+
+def _read_workbook(path: Path, content: bytes, is_header: IsHeader) -> Table:
+    tables, first = [], ""
+    for sheet in _workbook(path, content, data_only=True).worksheets:
+        rows = [(line, [_cell_text(cell) for cell in row]) for line, row in enumerate(sheet.iter_rows(), 1)]
+        first = first or next((", ".join(cells) for _, cells in rows if any(cells)), "")
+        if sheet.sheet_state == "visible" and (header := _find_header(rows[:HEADER_WITHIN], is_header)):
+            body = _body(path, islice(rows, header[0] - 1, None))
+            tables.append(Table(path, *body, "xlsx", "", content, sheet.title))
+    if not tables:
+        raise _no_header(path, first)
+    if len(tables) > 1:
+        sheets = " and ".join(repr(table.sheet) for table in tables)
+        raise CourseError(
+            f"{path}: the sheets {sheets} each hold such a table. Save the one you mean as CSV."
+        )
+    return tables[0]
+
+
+def _cell_text(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, str):  # Workbooks spell control characters as _x000D_.
+        return re.sub(r"_x(00[01][0-9A-F]|005F)_", lambda match: chr(int(match[1], 16)), value)
+    if type(value) in (int, float) and value == int(value):
+        # A format such as 00000 is how a spreadsheet shows leading zeros.
+        return str(int(value)).zfill(len(cell.number_format) if set(cell.number_format) == {"0"} else 0)
+    return "" if value is None else str(value)
