@@ -1,0 +1,87 @@
+"""source/ -> release/ and solutions/."""
+
+import contextlib
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from course.authoring.generate import CONFTEST, conftest_path, generated_files
+from course.authoring.notebooks import Master
+from course.authoring.solution import is_current, solution_text
+from course.errors import CourseError
+from course.files import write_whole
+from course.folder import Course
+from course.terminal import progress
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+CACHES = ("__pycache__", ".ipynb_checkpoints")
+
+
+def two_at_a_time(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+    pool = ThreadPoolExecutor(2)
+    try:
+        yield from pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def build_labs(course: Course, labs: Sequence[str], *, run: bool = True, force: bool = False) -> list[Path]:
+    """Returns the files that changed. A faulty lab does not stop the others; its error comes last."""
+    changed = _remove_orphans(course)
+    faults: list[str] = []
+
+    def update(path: Path, text: str) -> None:
+        if not path.is_file() or path.read_bytes() != text.encode():
+            write_whole(path, text)
+            changed.append(path)
+
+    def run_lab(master: Master) -> None:
+        try:
+            update(course.solution(master.lab), solution_text(course, master))
+        except CourseError as error:
+            faults.append(str(error))
+
+    update(conftest_path(course), CONFTEST)
+    stale = []
+    for lab in labs:
+        try:
+            master = Master(course, lab)
+            for path, text in generated_files(course, master).items():
+                update(path, text)
+            if run and (force or not is_current(course, master)):
+                stale.append(master)
+        except CourseError as error:
+            faults.append(str(error))
+    if stale:
+        with progress("Running solutions", len(stale)) as advance:
+            for _ in two_at_a_time(run_lab, stale):
+                advance()
+    if faults:
+        raise CourseError("\n\n".join(sorted(faults)))
+    return sorted(changed)
+
+
+def orphans(course: Course) -> list[Path]:
+    """Generated files whose lab has left source/."""
+    names = {path.name for side in ("release", "solutions") for path in course.root.glob(f"{side}/*/")}
+    return [
+        path
+        for lab in sorted(names - set(course.labs))
+        for path in (course.release(lab), course.solution(lab), course.reference(lab))
+        if path.is_file()
+    ]
+
+
+def _remove_orphans(course: Course) -> list[Path]:
+    removed = orphans(course)
+    for path in removed:
+        path.unlink()
+        for cache in CACHES:
+            shutil.rmtree(path.parent / cache, ignore_errors=True)
+        with contextlib.suppress(OSError):  # A file that we did not write stays, and so does its folder.
+            path.parent.rmdir()
+    return removed

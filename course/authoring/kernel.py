@@ -1,0 +1,72 @@
+"""Runs a lab's master notebook in a kernel of this interpreter."""
+
+import copy
+import os
+import subprocess
+import tempfile
+from typing import Any
+
+from course.authoring.notebooks import Master, Notebook
+from course.errors import CourseError
+from course.folder import Course
+
+STEADY = {
+    "HELD_OUT_STATIC": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "PYTHONHASHSEED": "0",
+}
+PRACTICE = {"HELD_OUT_CORPUS": "practice", **STEADY}
+UNSET = ("HELD_OUT_DATA", "MPLBACKEND", "NBGRADER_EXECUTION", "NBGRADER_VALIDATING")
+CELL_SECONDS = 1800
+
+
+def environment(settings: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in UNSET} | settings
+
+
+def execute(course: Course, master: Master, settings: dict[str, str]) -> Notebook:
+    """The notebook with its outputs. A cell that fails is a CourseError."""
+    import matplotlib.font_manager  # noqa: F401  Builds its cache now, or a cell would print a notice.
+    import nbformat
+    from jupyter_client.kernelspec import KernelSpecManager
+    from jupyter_client.manager import AsyncKernelManager
+    from nbclient import NotebookClient
+    from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+
+    notebook = nbformat.v4.to_notebook_json(copy.deepcopy(master.notebook))
+    started: list[int] = []
+
+    def note_start(cell_index: int, **_: Any) -> None:
+        started.append(cell_index)
+
+    client = NotebookClient(
+        notebook,
+        timeout=CELL_SECONDS,
+        startup_timeout=300,
+        iopub_timeout=60,
+        record_timing=False,
+        store_widget_state=False,
+        coalesce_streams=True,
+        on_cell_execute=note_start,
+    )
+    # With no folders to search, "python3" can only mean this interpreter.
+    client.km = AsyncKernelManager(
+        kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[])
+    )
+    folder = course.solution(master.lab).parent
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        env = environment(settings) | {"IPYTHONDIR": profile}
+        try:
+            client.execute(cwd=str(folder), env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        except CellExecutionError as error:
+            problem = f"raises {error.ename}: {error.evalue[:600]}"
+        except CellTimeoutError:
+            problem = f"still runs after {CELL_SECONDS} seconds"
+        except DeadKernelError:
+            problem = "kills the kernel"
+        else:
+            return notebook
+    where = master.place(started[-1]) if started else master.lab
+    raise CourseError(f"{where}: {problem}\nRun the notebook in source/ up to that cell, and mend it.")

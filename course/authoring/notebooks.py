@@ -1,0 +1,71 @@
+"""A lab's master notebook, as plain JSON, and how messages name its cells."""
+
+import ast
+import json
+import re
+from typing import Any
+
+from course.errors import CourseError
+from course.folder import Course
+from course.lab.notebook.outline import Cell
+
+Notebook = dict[str, Any]
+
+
+def text_of(cell: dict[str, Any]) -> str:
+    return "".join(cell["source"])
+
+
+def place(lab: str, notebook: Notebook, index: int) -> str:
+    """Such as `lab4_tfidf, cell 7 (idf)`. Cells are counted from 1, as JupyterLab's status bar does."""
+    cell = notebook["cells"][index]
+    name = cell["metadata"].get("nbgrader", {}).get("grade_id") or cell.get("id")
+    return f"{lab}, cell {index + 1}" + (f" ({name})" if name else "")
+
+
+class Master:
+    """The notebook in source/, beside its outline."""
+
+    def __init__(self, course: Course, lab: str) -> None:
+        self.lab = lab
+        self.outline = course.outline(lab)
+        self.notebook: Notebook = json.loads(course.source(lab).read_bytes())
+
+    def cells(self, *kinds: str) -> list[tuple[int, Cell]]:
+        return [(index, cell) for index, cell in enumerate(self.outline.cells) if cell.kind in kinds]
+
+    def text(self, index: int) -> str:
+        """With its solution, hidden region or marking guide."""
+        return text_of(self.notebook["cells"][index])
+
+    def place(self, index: int) -> str:
+        return place(self.lab, self.notebook, index)
+
+    def place_of(self, puzzle: str) -> str:
+        return next(self.place(index) for index, cell in self.cells("answer") if cell.name == puzzle)
+
+    def parse(self, index: int) -> ast.Module:
+        """A code cell's syntax tree. Its magics are left out."""
+        text = self.text(index)
+        try:
+            return ast.parse(text)
+        except SyntaxError:
+            text = re.sub(r"^[%!].*", "", text, flags=re.MULTILINE)
+        try:
+            return ast.parse(text)
+        except SyntaxError as error:
+            raise CourseError(f"{self.place(index)}: {error.msg}. Mend line {error.lineno}.") from None
+
+    @property
+    def answers(self) -> dict[str, str]:
+        """The reference answers by puzzle, without their solution markers."""
+        marker = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
+        return {cell.name: marker.sub("", self.text(index)).strip() for index, cell in self.cells("answer")}
+
+
+def names_in(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+def name_bound_by(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
