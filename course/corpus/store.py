@@ -1,0 +1,113 @@
+"""Where a course keeps its corpus.
+
+    data/in_use.json          names the corpus in use; without it, the practice corpus
+    data/<id>/open/           all that students may read: about.json, train.json.gz, validation.json.gz
+    data/<id>/sealed.json.gz
+
+A corpus is written under a digest of its content, and only then named in in_use.json, so a switch is one
+rename. An earlier corpus stays, because a grading run may still be reading it.
+"""
+
+import gzip
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from course.errors import CourseError
+from course.files import write_whole
+from course.folder import Course
+from course.lab import data
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PRACTICE = Path(__file__).parent / "practice"
+
+
+@dataclass(frozen=True)
+class Origin:
+    name: str
+    synthetic: bool
+    full: bool  # the whole of TCGA-Reports, in the publisher's order
+    credit: str
+
+
+@dataclass(frozen=True)
+class CorpusInfo(Origin):
+    id: str
+    piles: dict[str, dict[str, int]]
+
+
+def open_folder(course: Course) -> Path:
+    """A flat folder that holds only what students may read."""
+    return _folders(course)[0]
+
+
+def corpus_info(course: Course) -> CorpusInfo:
+    with _as_course_error():
+        return CorpusInfo(**data.read_about(open_folder(course)))
+
+
+def corpus_id(course: Course) -> str:
+    """Changes whenever a report, a label or a pile does."""
+    return corpus_info(course).id
+
+
+def load_piles(course: Course) -> dict[str, "pd.DataFrame"]:
+    opened, sealed = _folders(course)
+    with _as_course_error():
+        return {
+            **{pile: data.read_pile(opened, pile) for pile in data.OPEN_PILES},
+            "sealed": data.read_pile(sealed, "sealed"),
+        }
+
+
+def use_practice(course: Course) -> None:
+    _choose(course, "practice")
+
+
+def use_piles(course: Course, piles: dict[str, "pd.DataFrame"], origin: Origin) -> None:
+    folder = course.root / "data" / piles_id(piles)
+    write_piles(piles, origin, folder / "open", folder)
+    _choose(course, folder.name)
+
+
+def piles_id(piles: dict[str, "pd.DataFrame"]) -> str:
+    return hashlib.sha256(b"".join(map(_encode, piles.values()))).hexdigest()[:16]
+
+
+def write_piles(piles: dict[str, "pd.DataFrame"], origin: Origin, opened: Path, sealed: Path) -> None:
+    for name, pile in piles.items():
+        folder = opened if name in data.OPEN_PILES else sealed
+        write_whole(folder / f"{name}.json.gz", gzip.compress(_encode(pile), mtime=0), durable=True)
+    sizes = {name: {"reports": len(pile), "sites": pile["site"].nunique()} for name, pile in piles.items()}
+    about = {"format": data.FORMAT, "id": piles_id(piles), **asdict(origin), "piles": sizes}
+    write_whole(opened / "about.json", json.dumps(about, indent=2) + "\n", durable=True)
+
+
+def _encode(pile: "pd.DataFrame") -> bytes:
+    return json.dumps({"format": data.FORMAT, **{name: list(pile[name]) for name in data.COLUMNS}}).encode()
+
+
+def _choose(course: Course, name: str) -> None:
+    choice = json.dumps({"format": data.FORMAT, "corpus": name})
+    write_whole(course.root / "data" / "in_use.json", choice + "\n", durable=True)
+
+
+def _folders(course: Course) -> tuple[Path, Path]:
+    """Where the open piles lie, and where the sealed one does."""
+    with _as_course_error():
+        chosen = data.chosen_corpus(course.root)
+    return (chosen / "open", chosen) if chosen else (data.PACKAGED, PRACTICE)
+
+
+@contextmanager
+def _as_course_error() -> Iterator[None]:
+    try:
+        yield
+    except data.DataError as error:
+        raise CourseError(str(error)) from None

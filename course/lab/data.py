@@ -1,0 +1,106 @@
+"""The reports that notebooks work on: the train and validation piles of the corpus in use."""
+
+import gzip
+import json
+import os
+import re
+import zlib
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+COLUMNS = ["barcode", "site", "label", "text"]
+OPEN_PILES = ("train", "validation")
+PACKAGED = Path(__file__).parent / "reports"
+MEND = (
+    "Students: install the kit again. Staff: choose the corpus again with "
+    "`course data fetch`, `course data import` or `course data practice`."
+)
+
+
+class DataError(Exception):
+    """A stored file of the corpus cannot be used."""
+
+
+def load(*piles: str) -> "pd.DataFrame":
+    """The reports of "train", "validation" or both, in the order given: barcode, site, label and text."""
+    import pandas as pd
+
+    if not piles or any(not isinstance(pile, str) or pile not in OPEN_PILES for pile in piles):
+        raise ValueError(
+            'Use load("train"), load("validation") or load("train", "validation"). '
+            "The third pile is sealed: only the grader opens it."
+        )
+    folder = _folder()
+    return pd.concat([read_pile(folder, pile) for pile in piles], ignore_index=True)
+
+
+def describe() -> None:
+    """Print which corpus this is, whom to credit, and the size of each pile."""
+    about = read_about(_folder())
+    print(f"Corpus: {about['name']} ({'synthetic' if about['synthetic'] else 'real'} reports)")
+    print(about["credit"])
+    for pile, size in about["piles"].items():
+        kept = "" if pile in OPEN_PILES else " (kept by the grader)"
+        print(f"  {pile:<10} {size['reports']:>6,} reports from {size['sites']:>3} sites{kept}")
+
+
+def _folder() -> Path:
+    if given := os.environ.get("HELD_OUT_DATA"):
+        return Path(given)
+    here = Path.cwd()
+    root = next((folder for folder in (here, *here.parents) if os.path.isfile(folder / "course.toml")), None)
+    chosen = chosen_corpus(root) if root else None
+    return chosen / "open" if chosen else PACKAGED
+
+
+def chosen_corpus(root: Path) -> Path | None:
+    """The folder of the corpus that the course at `root` uses, or None for the packaged one."""
+    choice = root / "data" / "in_use.json"
+    if os.environ.get("HELD_OUT_CORPUS") == "practice" or not choice.exists():
+        return None
+    name = _read(choice, ["corpus"])["corpus"]
+    if not isinstance(name, str) or not re.fullmatch("practice|[0-9a-f]+", name):
+        raise DataError(f"{choice} is damaged. {MEND}")
+    return None if name == "practice" else choice.parent / name
+
+
+def read_about(folder: Path) -> dict[str, Any]:
+    return _read(folder / "about.json", ["id", "name", "synthetic", "full", "credit", "piles"])
+
+
+def read_pile(folder: Path, pile: str) -> "pd.DataFrame":
+    path = (folder / f"{pile}.json.gz").absolute()
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise DataError(f"{path}: {error.strerror}. {MEND}") from None
+    return _cached_pile(path, status.st_mtime_ns, status.st_size).copy()
+
+
+@lru_cache(maxsize=3)
+def _cached_pile(path: Path, *_version: int) -> "pd.DataFrame":
+    import pandas as pd
+
+    stored = _read(path, COLUMNS)
+    return pd.DataFrame({column: stored[column] for column in COLUMNS})
+
+
+def _read(path: Path, keys: list[str]) -> dict[str, Any]:
+    # JSON, because a CSV reader takes site NA for a missing value and site 06 for the number 6.
+    try:
+        content = path.read_bytes()
+        stored = json.loads(gzip.decompress(content) if path.suffix == ".gz" else content)
+        if stored["format"] != FORMAT:
+            raise DataError(
+                f"{path} has format {stored['format']!r}, and this release reads {FORMAT}. Upgrade Held Out."
+            )
+        return {key: stored[key] for key in keys}
+    except (gzip.BadGzipFile, zlib.error, EOFError, ValueError, KeyError, TypeError):
+        raise DataError(f"{path} is damaged. {MEND}") from None
+    except OSError as error:
+        raise DataError(f"{path}: {error.strerror}. {MEND}") from None
