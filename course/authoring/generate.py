@@ -15,6 +15,7 @@ from course.folder import Course
 CONFTEST = '''"""Written by `course build`. The stored outputs are always the practice corpus's."""
 
 import os
+import re
 
 import matplotlib.font_manager  # Builds its cache now, or the first notebook would print a notice.
 
@@ -26,6 +27,12 @@ for name in {unset}:
 
 def pytest_configure(config):
     config.option.nbval_current_env = not config.getoption("nbval_kernel_name", None)
+
+
+def pytest_itemcollected(item):
+    # nbval keeps no history, and without it IPython shows a value that a closing ";" should hide.
+    if hasattr(item, "cell") and re.search(r";[ \\t]*(#.*)?$", item.cell.source.rstrip()):
+        item.cell.source += "\\npass"
 '''.format(
     settings="".join(f"    {name}={value!r},\n" for name, value in PRACTICE.items()), unset=list(UNSET)
 )
