@@ -1,0 +1,167 @@
+"""gradebook.db: nbgrader's own tables, and one of ours that holds each whole result.
+
+Reading needs only sqlite3. nbgrader takes seconds to import, so it is loaded at the first write.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from course.errors import CourseError
+from course.folder import Course
+from course.gradebook import seal
+from course.gradebook.autograded import Autograded, receipts
+from course.gradebook.lock import exclusive
+from course.results import Result
+
+if TYPE_CHECKING:
+    from course.gradebook.rows import LabRows
+
+# The joins drop what `nbgrader db student remove` and `nbgrader db assignment remove` have taken away.
+OURS = """FROM held_out_result r JOIN student s ON s.id = r.student_id
+    JOIN assignment a ON a.id = r.assignment_id WHERE a.name = ?"""
+
+MARKS = """
+    SELECT s.student_id, c.name, c.type, g.cell_type, m.score, m.extra, m.flagged, m.comment
+    FROM (
+        SELECT notebook_id, cell_id, manual_score score, extra_credit extra, needs_manual_grade flagged,
+            '' comment FROM grade WHERE manual_score IS NOT NULL OR extra_credit IS NOT NULL
+        UNION ALL
+        SELECT notebook_id, cell_id, NULL, NULL, 0, manual_comment FROM comment WHERE manual_comment != ''
+    ) m
+    JOIN base_cell c ON c.id = m.cell_id LEFT JOIN grade_cells g ON g.id = c.id
+    JOIN submitted_notebook n ON n.id = m.notebook_id JOIN submitted_assignment s ON s.id = n.assignment_id
+    JOIN assignment a ON a.id = s.assignment_id WHERE a.name = ? ORDER BY c.name"""
+
+ADVICE = {
+    "SQLITE_BUSY": "is busy ({}). Run the command again in a moment.",
+    "SQLITE_FULL": "cannot grow ({}). Nothing stored is lost. Free some space and run the command again.",
+    "SQLITE_IOERR": "cannot be written ({}). Nothing stored is lost. Free some space and try again.",
+    "SQLITE_CORRUPT": "is damaged ({}). Restore a backup, or move it away and grade again.",
+    "SQLITE_NOTADB": "is damaged ({}). Restore a backup, or move it away and grade again.",
+    "SQLITE_ERROR": "has tables of another nbgrader ({}). Back it up, then run: nbgrader db upgrade",
+}
+
+
+@dataclass
+class Mark:
+    """What staff entered in formgrader for one puzzle or written question."""
+
+    manual_score: float | None = None
+    extra_credit: float | None = None
+    comment: str = ""
+    outdated: bool = False  # The answer or its points changed after `manual_score` was entered.
+
+
+class Book:
+    def __init__(self, course: Course) -> None:
+        self.course = course
+        self.warnings: list[str] = []
+        self._connection: sqlite3.Connection | None = None
+        self._labs: dict[str, tuple[LabRows, Autograded]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection, self._labs = None, {}
+
+    def results(self, lab: str) -> Iterator[tuple[str, Result]]:
+        """In order of student id, fetched singly: memory stays flat, and formgrader is never kept waiting."""
+        for student in sorted(self.fingerprints(lab)):
+            if result := self.result(lab, student):
+                yield student, result
+
+    def result(self, lab: str, student: str) -> Result | None:
+        rows = self._select(f"SELECT r.result {OURS} AND r.student_id = ?", lab, student)
+        return Result.from_json(json.loads(rows[0][0])) if rows else None
+
+    def fingerprints(self, lab: str) -> dict[str, str]:
+        """What each student's result was made from; "" where it must be made again."""
+        return dict(self._select(f"SELECT r.student_id, r.fingerprint {OURS}", lab))
+
+    def scored(self, lab: str) -> set[str]:
+        return {student for (student,) in self._select(f"SELECT r.student_id {OURS} AND r.scored", lab)}
+
+    def marks(self, lab: str) -> dict[str, dict[str, Mark]]:
+        """By student, then by puzzle or written question. Only what somebody entered is listed."""
+        marks: dict[str, dict[str, Mark]] = {}
+        for student, name, kind, cell_type, score, extra, flagged, comment in self._select(MARKS, lab):
+            if kind == "TaskCell":
+                # formgrader offers boxes on the question too, and nbgrader adds them to the total.
+                name, score, extra = name.removesuffix("_question"), None, (score or 0) + (extra or 0)
+            elif cell_type == "code":
+                name = name.removeprefix("test_")
+            mark = marks.setdefault(student, {}).setdefault(name, Mark())
+            if score is not None:
+                mark.manual_score, mark.outdated = float(score), bool(flagged)
+            if extra:
+                mark.extra_credit = (mark.extra_credit or 0) + float(extra)
+            mark.comment = f"{mark.comment}\n\n{comment}".strip()
+        return marks
+
+    def sync(self, lab: str) -> None:
+        """Make nbgrader's record of the lab match source/, whether or not there are submissions."""
+        from course.gradebook.rows import LabRows
+
+        with exclusive(self.course), self._explained():
+            rows = LabRows(self._connect(), self.course, lab)
+            self.warnings += rows.warnings
+            self._labs[lab] = rows, Autograded(self.course, lab)
+
+    def store(self, lab: str, student: str, result: Result, fingerprint: str = "") -> Result:
+        """Store a result, subject to the seal, and return what now counts. Manual marks are left alone."""
+        with exclusive(self.course), self._explained():
+            if lab not in self._labs:
+                self.sync(lab)
+            rows, autograded = self._labs[lab]
+            result = seal.enforce(self.course, autograded.outline, student, result)
+            found = receipts(self.course, student, lab)
+            if result.score is None and (before := self.result(lab, student)) and before.score is not None:
+                self.course.feedback(student, lab).unlink(missing_ok=True)
+            # The fingerprint comes last, so a run that dies here grades this student again.
+            autograded.write(student, result, found)
+            cached = "" if result.status == "grader_error" else fingerprint
+            rows.store(student, result, cached, found.get("timestamp.txt"))
+            return result
+
+    def expire(self, lab: str, student: str) -> None:
+        """Have the next run store this student's result afresh."""
+        if self.result(lab, student):
+            with self._explained():
+                self._connect().execute(
+                    "UPDATE held_out_result SET fingerprint = '' WHERE student_id = ? "
+                    "AND assignment_id = (SELECT id FROM assignment WHERE name = ?)",
+                    (student, lab),
+                )
+
+    def _connect(self) -> sqlite3.Connection:
+        if not self._connection:
+            self._connection = sqlite3.connect(self.course.gradebook, timeout=30, isolation_level=None)
+        return self._connection
+
+    def _select(self, query: str, *values: str) -> list[Any]:
+        if not self.course.gradebook.exists():
+            return []
+        with self._explained():
+            database = self._connect()
+            if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'held_out_result'").fetchone():
+                return []
+            return database.execute(query, values).fetchall()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            cause = getattr(error, "orig", error)  # SQLAlchemy wraps sqlite3's errors.
+            if type(cause) not in (sqlite3.OperationalError, sqlite3.DatabaseError):
+                raise
+            code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
+            advice = ADVICE.get(code, "cannot be used ({}). Check its permissions and the free space.")
+            raise CourseError(f"{self.course.gradebook} {advice.format(cause)}") from None

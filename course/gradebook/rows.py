@@ -1,0 +1,170 @@
+"""Writes one student's rows in one transaction, through nbgrader's models. Every look-up uses an index."""
+
+import hashlib
+import json
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sql
+from nbgrader import api, dbutil, utils
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.orm import Session
+
+from course.folder import Course
+from course.gradebook.cells import marked_leavers, sync_cells
+from course.results import Result
+
+STUDENTS, GRADES, COMMENTS = api.Student.__table__, api.Grade.__table__, api.Comment.__table__
+SUBMISSIONS, NOTEBOOKS = api.SubmittedAssignment.__table__, api.SubmittedNotebook.__table__
+RESULTS = sql.Table(
+    "held_out_result",
+    sql.MetaData(),
+    sql.Column("assignment_id", sql.String(32), primary_key=True),
+    sql.Column("student_id", sql.String(128), primary_key=True),
+    sql.Column("fingerprint", sql.String(64), nullable=False),
+    sql.Column("scored", sql.Boolean, nullable=False),
+    # Digests by cell of the answers last shown in formgrader, which manual marks refer to.
+    sql.Column("answers", sql.JSON, nullable=False),
+    sql.Column("result", sql.Text, nullable=False),
+)
+
+
+def _upsert(table: sql.Table, keys: tuple[str, ...], *changing: str) -> Any:
+    statement = insert(table)
+    changes = {name: statement.excluded[name] for name in changing}
+    return statement.on_conflict_do_update(index_elements=keys, set_=changes)
+
+
+PUT_STUDENT = insert(STUDENTS).on_conflict_do_nothing()
+PUT_SUBMISSION = _upsert(SUBMISSIONS, ("assignment_id", "student_id"), "timestamp")
+PUT_NOTEBOOK = _upsert(NOTEBOOKS, ("notebook_id", "assignment_id"), "late_submission_penalty")
+PUT_GRADE = _upsert(GRADES, ("cell_id", "notebook_id"), "auto_score", "needs_manual_grade")
+PUT_COMMENT = _upsert(COMMENTS, ("cell_id", "notebook_id"), "auto_comment")
+PUT_RESULT = _upsert(RESULTS, ("assignment_id", "student_id"), "fingerprint", "scored", "answers", "result")
+
+
+def _create_tables(db: sql.Connection) -> None:
+    """As nbgrader's Gradebook does, but all or nothing, and without needing `alembic` on the PATH."""
+    if not sql.inspect(db).get_table_names():
+        from alembic.runtime.migration import MigrationContext
+        from alembic.script import ScriptDirectory
+
+        MigrationContext.configure(db).stamp(ScriptDirectory(dbutil.ALEMBIC_DIR), "head")
+        api.Base.metadata.create_all(db)
+    RESULTS.create(db, checkfirst=True)
+
+
+def _back_up(course: Course) -> Path:
+    """Copy the gradebook as last committed."""
+    path = course.root / f"gradebook.db.{datetime.now(UTC):%Y%m%d-%H%M%S}"
+    with closing(sqlite3.connect(course.gradebook)) as source, closing(sqlite3.connect(path)) as copy:
+        source.backup(copy)
+    return path
+
+
+def _moment(timestamp: bytes | None) -> datetime | None:
+    try:
+        return utils.parse_utc(timestamp.decode().strip()) if timestamp else None
+    except (ValueError, OverflowError):
+        return None  # The late policy reports a timestamp that it cannot read.
+
+
+def _answers(result: Result) -> dict[str, str]:
+    texts = {f"test_{name}": puzzle.answer_digest or puzzle.code for name, puzzle in result.puzzles.items()}
+    texts |= {name: " ".join(text.split()) for name, text in result.written.items()}
+    return {cell: hashlib.sha256(ascii(text).encode()).hexdigest()[:16] for cell, text in texts.items()}
+
+
+class LabRows:
+    def __init__(self, connection: sqlite3.Connection, course: Course, lab: str) -> None:
+        self.engine = sql.create_engine("sqlite://", creator=lambda: connection, poolclass=sql.StaticPool)
+        # With the write lock held from the start, no mark from formgrader can land between read and write.
+        sql.event.listen(self.engine, "begin", lambda db: db.exec_driver_sql("BEGIN IMMEDIATE"))
+        self.warnings: list[str] = []
+        with self.engine.begin() as db, Session(db) as session:
+            _create_tables(db)
+            if marked := marked_leavers(session, course, lab):
+                self.warnings.append(
+                    f"{course.source(lab)} no longer has {', '.join(marked)}, so the marks and comments "
+                    f"entered there no longer count. They are kept in {_back_up(course).name}."
+                )
+            notebook = sync_cells(session, course, lab)
+            self.assignment_id, self.notebook_id = notebook.assignment_id, notebook.id
+            self.graded = {cell.id: cell.name for cell in notebook.grade_cells + notebook.task_cells}
+            self.commented = {cell.id: cell.name for cell in notebook.solution_cells + notebook.task_cells}
+            self.free = {cell.name: 0.0 for cell in notebook.task_cells if not cell.max_score}
+
+    def store(self, student: str, result: Result, fingerprint: str, timestamp: bytes | None) -> None:
+        key = {"assignment_id": self.assignment_id, "student_id": student}
+        with self.engine.begin() as db:
+            db.execute(PUT_STUDENT, {"id": student})
+            db.execute(PUT_SUBMISSION, key | {"timestamp": _moment(timestamp)})
+            submission = db.execute(sql.select(SUBMISSIONS).filter_by(**key)).one()
+            place = {"notebook_id": self.notebook_id, "assignment_id": submission.id}
+            # Our late policy is applied when scores go out, so that changing it needs no regrade.
+            db.execute(PUT_NOTEBOOK, place | {"late_submission_penalty": None})
+            notebook = db.execute(sql.select(NOTEBOOKS).filter_by(**place)).one()
+
+            before = db.scalar(sql.select(RESULTS.c.answers).filter_by(**key)) or {}
+            answers = before if result.score is None else _answers(result)
+            changed = {cell for cell, digest in answers.items() if before.get(cell, digest) != digest}
+            marked = self._put_grades(db, notebook.id, result, changed)
+            commented = self._put_comments(db, notebook.id, result)
+            if result.score is None and not (marked or commented or notebook.flagged or submission.extension):
+                # nbgrader shows a submission without scores as 0, so keep one only for what staff entered.
+                db.execute(sql.delete(GRADES).where(*self._of(GRADES, notebook.id)))
+                db.execute(sql.delete(COMMENTS).where(*self._of(COMMENTS, notebook.id)))
+                db.execute(sql.delete(NOTEBOOKS).filter_by(id=notebook.id))
+                db.execute(sql.delete(SUBMISSIONS).filter_by(id=submission.id))
+
+            ours = {"fingerprint": fingerprint, "scored": result.score is not None, "answers": answers}
+            db.execute(PUT_RESULT, key | ours | {"result": json.dumps(result.to_json())})
+
+    def _of(self, table: sql.Table, notebook_id: str) -> tuple[Any, Any]:
+        # nbgrader's index starts with the cell, so naming the cells avoids a scan of the whole class.
+        cells = self.graded if table is GRADES else self.commented
+        return table.c.cell_id.in_(list(cells)), table.c.notebook_id == notebook_id
+
+    def _put_grades(self, db: sql.Connection, notebook_id: str, result: Result, changed: set[str]) -> bool:
+        """True if staff have entered a score."""
+        scores: dict[str, float | None] = {}
+        if result.score is not None:
+            scores |= self.free | {f"test_{name}": puzzle.score for name, puzzle in result.puzzles.items()}
+            scores |= {name: 0.0 for name, text in result.written.items() if not text}
+        stored = {
+            row.cell_id: row for row in db.execute(sql.select(GRADES).where(*self._of(GRADES, notebook_id)))
+        }
+        rows = []
+        for cell_id, name in self.graded.items():
+            old = stored.get(cell_id)
+            if old and old.manual_score is not None:
+                waiting = old.needs_manual_grade or name in changed
+            else:
+                waiting = scores.get(name) is None and name not in self.free
+            row = {"cell_id": cell_id, "notebook_id": notebook_id, "auto_score": scores.get(name)}
+            rows.append(row | {"needs_manual_grade": waiting})
+        if rows:
+            db.execute(PUT_GRADE, rows)
+        return any(row.manual_score is not None or row.extra_credit for row in stored.values())
+
+    def _put_comments(self, db: sql.Connection, notebook_id: str, result: Result) -> bool:
+        """True if staff have entered a comment. Only asked for work without a score."""
+        blank = {name for name, text in result.written.items() if not text}
+        blank |= {name for name, puzzle in result.puzzles.items() if puzzle.outcome == "not_attempted"}
+        rows = [
+            {
+                "cell_id": cell,
+                "notebook_id": notebook_id,
+                "auto_comment": "No response." if name in blank else None,
+            }
+            for cell, name in self.commented.items()
+        ]
+        if rows:
+            db.execute(PUT_COMMENT, rows)
+        entered = sql.select(COMMENTS.c.id).where(
+            *self._of(COMMENTS, notebook_id), COMMENTS.c.manual_comment != ""
+        )
+        return result.score is None and db.scalar(entered) is not None
