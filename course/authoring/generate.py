@@ -46,11 +46,11 @@ def generated_files(course: Course, master: Master) -> dict[Path, str]:
     """A lab's release and reference. Call it from one thread: nbgrader works in the current folder."""
     return {
         course.release(master.lab): _release(course, master),
-        course.reference(master.lab): _reference(master),
+        course.reference(master.lab): reference_text(master),
     }
 
 
-def _reference(master: Master) -> str:
+def reference_text(master: Master) -> str:
     used = {name for index, _ in master.cells("answer") for name in names_in(master.parse(index))}
     setup = [
         line

@@ -4,6 +4,7 @@ import copy
 import os
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from typing import Any
 
 from course.authoring.notebooks import Master, Notebook
@@ -26,8 +27,13 @@ def environment(settings: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in UNSET} | settings
 
 
-def execute(course: Course, master: Master, settings: dict[str, str]) -> Notebook:
-    """The notebook with its outputs. A cell that fails is a CourseError."""
+def execute(
+    course: Course, master: Master, settings: dict[str, str], instead: Sequence[tuple[int, str]] = ()
+) -> Notebook:
+    """The notebook with its outputs. A cell that fails is a CourseError.
+
+    `instead` is other code to run, each piece with the index of the cell that an error should name.
+    """
     import matplotlib.font_manager  # noqa: F401  Builds its cache now, or a cell would print a notice.
     import nbformat
     from jupyter_client.kernelspec import KernelSpecManager
@@ -36,10 +42,12 @@ def execute(course: Course, master: Master, settings: dict[str, str]) -> Noteboo
     from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
     notebook = nbformat.v4.to_notebook_json(copy.deepcopy(master.notebook))
+    if instead:
+        notebook.cells = [nbformat.v4.new_code_cell(code) for _, code in instead]
     started: list[int] = []
 
     def note_start(cell_index: int, **_: Any) -> None:
-        started.append(cell_index)
+        started.append(instead[cell_index][0] if instead else cell_index)
 
     client = NotebookClient(
         notebook,

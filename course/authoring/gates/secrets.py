@@ -1,0 +1,86 @@
+"""What students must not be shown: solutions, graders, marking guides and sealed reports."""
+
+import ast
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from course.authoring.notebooks import Master, place, text_of
+from course.folder import Course
+
+MARKER = re.compile(
+    r"(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)|course\.grading|grader_tests|import reference\b"
+)
+# Anything shorter could be there by chance.
+SHORTEST_CODE = 20
+SHORTEST_PROSE = 60
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split()).replace("'", '"')
+
+
+def code_lines(source: str) -> list[str]:
+    """The first line of each statement, other than imports, docstrings and `def` lines."""
+    lines = source.split("\n")
+    return [
+        lines[node.lineno - 1].partition("  #")[0].strip().removeprefix("return ")
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.stmt)
+        and not isinstance(node, (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef))
+        and not isinstance(getattr(node, "value", None), (ast.Constant, ast.JoinedStr))
+    ]
+
+
+def quoted(lines: Iterable[str], text: str) -> list[str]:
+    text = _squeezed(text)
+    return [line for line in lines if len(_squeezed(line)) >= SHORTEST_CODE and _squeezed(line) in text]
+
+
+def _gives_away(source: str, text: str) -> bool:
+    """A line such as `model.fit(X, y)` may well come up twice; most of a function may not."""
+    lines, text = {_squeezed(line) for line in code_lines(source)}, _squeezed(text)
+    shown = sum(len(line) for line in lines if line in text)
+    return shown >= max(SHORTEST_CODE, 0.8 * sum(map(len, lines)))
+
+
+def sealed_reports(piles: Mapping[str, Any]) -> dict[str, str]:
+    """Text by barcode; "" where an open pile has an exact copy, which is no secret."""
+    copies = {*piles["train"]["text"], *piles["validation"]["text"]}
+    return {
+        barcode: "" if text in copies or len(text) < SHORTEST_PROSE else text
+        for barcode, text in zip(piles["sealed"]["barcode"], piles["sealed"]["text"], strict=True)
+    }
+
+
+def secrets(course: Course, master: Master, sealed: Mapping[str, str]) -> Iterator[str]:
+    release = json.loads(course.release(master.lab).read_bytes())
+    code = {f"the solution to {name}": answer for name, answer in master.answers.items()}
+    for path in sorted(course.graders(master.lab).glob("test_*.py")):
+        text = path.read_text(encoding="utf-8-sig")
+        for node in ast.parse(text).body:
+            if isinstance(node, ast.FunctionDef) and node.name.startswith("test_"):
+                code[f"the grader {node.name} of {path.name}"] = str(ast.get_source_segment(text, node))
+    guides = {
+        line: f"the model answer or marking guide of {cell.name}"
+        for index, cell in master.cells("question", "written")
+        for line in master.text(index).splitlines()
+        if len(line) >= SHORTEST_PROSE and line not in cell.text
+    }
+    for index, cell in enumerate(release["cells"]):
+        text = text_of(cell) + json.dumps([cell.get("outputs"), cell["metadata"]])
+        found = [what for what, source in code.items() if _gives_away(source, text)]
+        found += [what for line, what in guides.items() if line in text]
+        found += [f"a hidden part ({marker[0]})" for marker in MARKER.finditer(text)]
+        found += [
+            f"the sealed report {barcode}"
+            for barcode, report in sealed.items()
+            if (report and report in text)
+            or (barcode in text and re.search(rf"\b{re.escape(barcode)}\b", text))
+        ]
+        for what in dict.fromkeys(found):
+            yield (
+                f"{place(master.lab, release, index)}: the release shows {what}. "
+                "Take it out of that cell in source/, and build again."
+            )

@@ -1,0 +1,83 @@
+"""Runs the release gates, cheapest first."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from course.authoring.build import two_at_a_time
+from course.authoring.gates import running, scores, shape
+from course.authoring.gates.secrets import sealed_reports, secrets
+from course.authoring.notebooks import Master
+from course.authoring.trial import Trial, practice_corpus
+from course.corpus.store import corpus_id, load_piles
+from course.errors import CourseError
+from course.folder import Course
+from course.terminal import progress
+
+Gate = Callable[..., Iterable[str]]
+
+
+@dataclass
+class Verdict:
+    """On one lab, or on the course as a whole."""
+
+    gates: dict[str, list[str]] = field(default_factory=dict)  # The faults of each gate that ran.
+
+    def run(self, gates: Sequence[Gate], *args: Any) -> None:
+        for gate in gates:
+            faults = self.gates.setdefault(gate.__name__, [])
+            try:
+                faults += gate(*args)
+            except CourseError as error:
+                faults.append(str(error))
+
+    @property
+    def faults(self) -> list[str]:
+        return list(dict.fromkeys(fault for name in sorted(self.gates) for fault in self.gates[name]))
+
+
+def kit(course: Course) -> list[str]:
+    from course.authoring.kit import kit_faults
+
+    return kit_faults(course)
+
+
+def validate_labs(
+    course: Course, labs: Sequence[str], *, run: bool = True
+) -> tuple[Verdict, dict[str, Verdict]]:
+    """Verdicts on the course and on each lab. No `labs` means all. Without `run`, no kernel starts."""
+    if not course.labs:
+        raise CourseError(f"{course.root / 'source'} holds no lab. Add source/<lab>/<lab>.ipynb.")
+    with practice_corpus():
+        practice, sealed = corpus_id(course), sealed_reports(load_piles(course))
+    in_kernels: list[Gate] = [running.public_checks, running.notebooks]
+    if corpus_id(course) != practice:
+        sealed |= sealed_reports(load_piles(course))
+        in_kernels.append(running.corpus_in_use)
+
+    verdicts = {lab: Verdict() for lab in labs or course.labs}
+    jobs: list[Callable[[], None]] = []
+    for lab, verdict in verdicts.items():
+        try:
+            master = Master(course, lab)
+            verdict.run([shape.source, shape.generated, shape.pairing], course, master)
+            if verdict.faults:
+                continue  # The other gates would only judge stale or missing files.
+            verdict.run([secrets], course, master, sealed)
+            if run:
+                jobs.append(partial(verdict.run, in_kernels, course, master))
+            graded = [scores.scores, scores.known, scores.junk]
+            jobs.append(partial(verdict.run, graded, Trial(course, lab), master))
+        except CourseError as error:
+            verdict.gates.setdefault("source", []).append(str(error))
+    if jobs:
+        with progress("Validating", len(jobs)) as advance:
+            for _ in two_at_a_time(lambda job: job(), jobs):
+                advance()
+
+    whole = Verdict()
+    if not labs:
+        built = not any(v.gates.get("generated", True) for v in verdicts.values())
+        whole.run([shape.folders, kit] if built else [shape.folders], course)
+    return whole, verdicts

@@ -1,0 +1,31 @@
+import click
+
+
+@click.command()
+@click.argument("labs", nargs=-1, metavar="[LAB]...")
+@click.option("--puzzle", metavar="NAME", help="Mutate only this puzzle's reference.")
+def mutate(labs: tuple[str, ...], puzzle: str | None) -> None:
+    """Test the graders with small edits to each reference.
+
+    Every edit must lose points. If one survives, give the grader an input that shows it. If it keeps
+    the contract, say why in the grader file:
+
+    \b
+      HARMLESS_MUTANTS = {"<the edit, as printed>": "why no answer can differ"}
+    """
+    from course.authoring.mutate import mutate_labs
+    from course.folder import Course
+    from course.terminal import say, say_table
+
+    course = Course.find()
+    chosen = sorted({course.lab(typed) for typed in labs}) or course.labs
+    mutations = mutate_labs(course, chosen, puzzle)
+    rows = []
+    for m in mutations:
+        harmless = len(m.harmless.keys() & m.survivors)
+        rows.append((m.lab, m.puzzle, len(m.results), len(m.caught), harmless, len(m.survivors) - harmless))
+    say_table(("lab", "puzzle", "mutants", "caught", "harmless", "unexplained"), rows)
+    if faults := [fault for mutation in mutations for fault in mutation.faults()]:
+        say("\n\n".join(faults))
+        raise SystemExit(1)
+    say("Every mutant is caught or explained.")
