@@ -1,0 +1,240 @@
+"""Encodings, formats, exports, damage and limits."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from course.lab.notebook.model import Unreadable
+from tests.reader.sample import (
+    DOUBLE,
+    QUADRUPLE,
+    WHY,
+    blank,
+    cells,
+    code,
+    digests,
+    public_check,
+    read,
+    saved,
+    text,
+    unlabelled,
+)
+
+CLEAN = read(cells())
+
+
+def assert_repaired(submission, note):
+    assert digests(submission) == digests(CLEAN)
+    assert submission.written == {"why": WHY}
+    assert note in " ".join(submission.notes)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "note"),
+    [
+        ("utf-8-sig", "byte-order"),
+        ("utf-16", "UTF-16"),
+        ("utf-16-be", "UTF-16"),
+        ("utf-16-le", "UTF-16"),
+        ("utf-32", "UTF-32"),
+        ("cp1252", "cp1252"),
+    ],
+)
+def test_encodings(encoding, note):
+    assert_repaired(read(saved(cells(), encoding)), note)
+
+
+def test_windows_line_ends():
+    lab = [cell | {"source": cell["source"].replace("\n", "\r\n")} for cell in cells()]
+    assert read(saved(lab).replace(b"\n", b"\r\n")) == CLEAN
+
+
+def test_format_3():
+    old = [
+        {"cell_type": "code", "input": cell["source"].split("\n")} if cell["cell_type"] == "code" else cell
+        for cell in unlabelled(cells())
+    ]
+    assert_repaired(read(json.dumps({"nbformat": 3, "worksheets": [{"cells": old}]}).encode()), "format 4")
+
+
+@pytest.mark.parametrize("junk", [None, 7, "x", [], {"nbgrader": [1]}, {"nbgrader": {"grade_id": {}}}])
+def test_junk_metadata_in_a_newer_format(junk):
+    lab = [cell | {"metadata": junk, "id": junk} for cell in cells()] + [junk]
+    assert_repaired(read(json.dumps({"nbformat": 5, "metadata": junk, "cells": lab}).encode()), "labels")
+
+
+def commented(source):
+    return "\n".join(f"# {line}".rstrip() for line in source.split("\n"))
+
+
+EXPORTS = {
+    "percent": lambda c, s: f"# %%\n{s}" if c else f"# %% [markdown]\n{commented(s)}",
+    "light": lambda c, s: s if c else commented(s),
+    "colab": lambda c, s: (
+        f"# Commented out IPython magic to ensure Python compatibility.\n{commented(s)}"
+        if s.startswith("%%")
+        else s
+        if c
+        else f'"""{s}"""'
+    ),
+}
+FOR_EXPORT = cells(
+    double=f"%%time\n{DOUBLE}", quadruple=QUADRUPLE.replace("    return", "\n# aside\n\n    return")
+)
+
+
+@pytest.mark.parametrize("style", EXPORTS)
+def test_scripts(style):
+    script = "\n\n".join(EXPORTS[style](cell["cell_type"] == "code", cell["source"]) for cell in FOR_EXPORT)
+    if style == "light":
+        script = script.replace("%%time", "# %%time")
+    assert_repaired(read(script.encode()), "script")
+
+
+def test_a_script_from_nbconvert_itself():
+    import nbconvert
+    import nbformat
+
+    script, _ = nbconvert.PythonExporter().from_notebook_node(nbformat.reads(saved(FOR_EXPORT), 4))
+    assert_repaired(read(script.encode()), "script")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"\xef\xbb\xbf \r\n", "is empty"),
+        (saved([]), "empty notebook"),
+        (saved(cells())[:900], "truncated"),
+        (saved(cells())[:-1] + b"\0" * 50, "truncated"),
+        (saved(cells()).replace(b'"cells":', b"cells"), "damaged at line 2"),
+        (saved(cells()).replace(b'"cells": [', b'"cells": [\n<<<<<<< HEAD'), "git merge"),
+        (f"<!DOCTYPE html>\n{DOUBLE}".encode(), "HTML"),
+        (b"%PDF-1.7\n\xe2\xe3", "PDF"),
+        (b'{"name": 1}', "not a notebook"),
+        (b"Dear teacher, my answers follow.", "none of the puzzles"),
+        (saved([code(DOUBLE), code(public_check("idf", 1))]), "another lab"),
+        (b"[" * 100_000, "nested"),
+        (b'{"cells": ' + b"[" * 150 + b"]" * 150 + b"}", "nested"),
+        (b"[" + b"[]," * 2_000_000, "limit of 3,000,000 values"),
+        (saved([text("a")] * 5_001), "limit of 5,000 cells"),
+        (saved([code("x = 1\n" * 200_000)]), "characters of code"),
+        (saved([code("x\n" * 100)] * 51), "limit of 5,000 statements"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_unreadable_files_are_named_with_the_cause(content, cause):
+    with pytest.raises(Unreadable, match=f"'lab0.ipynb' .*{cause}"):
+        read(content)
+
+
+def test_the_size_limit_is_well_above_a_notebook_with_plots():
+    plot = {"outputs": [{"data": {"image/png": "A" * 2**20}}]}
+    assert read(cells() + [code("") | plot] * 20) == CLEAN
+    with pytest.raises(Unreadable, match="'lab0.ipynb' is larger than the limit of 50 MB"):
+        read(b" " * (50 * 2**20 + 1))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "source",
+    [
+        "x = '\\d'; x is 1",
+        "x = \0",
+        "x = '\ud800'",
+        "(" * 500,
+        "-" * 9_000 + "1",
+        "1" + "+1" * 9_000,
+        "a" + ".b" * 900,
+        "9" * 9_000,
+        "0x" + "f" * 9_000,
+        "%%time\n" * 600,
+        "\\",
+        "await x",
+        "x = 1 \\\n;",
+    ],
+    ids=lambda source: ascii(source[:12]),
+)
+def test_code_that_upsets_the_parser_costs_nothing(source):
+    assert digests(read(json.dumps({"cells": [*cells(), code(source)]}).encode())) == digests(CLEAN)
+
+
+def read_or_refuse(content):
+    try:
+        submission = read(content)
+    except Unreadable as refusal:
+        assert "lab0.ipynb" in str(refusal)
+    else:
+        assert list(submission.answers) == ["double", "quadruple"]
+        for statement in submission.statements:
+            compile(statement.source, "<test>", "exec")
+
+
+@given(st.binary(), st.integers(0, 3_000), st.integers(0, 40))
+def test_no_bytes_crash_the_reader(noise, at, cut):
+    read_or_refuse(noise)
+    whole = saved(blank())
+    read_or_refuse(whole[:at] + noise + whole[at + cut :])
+
+
+KEYS = st.sampled_from(
+    ["cells", "source", "input", "metadata", "nbgrader", "grade_id", "id", "cell_type", "worksheets"]
+)
+JSON = st.recursive(
+    st.none() | st.integers() | st.text() | st.just(DOUBLE),
+    lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner),
+    max_leaves=12,
+)
+
+
+@given(JSON)
+def test_no_json_crashes_the_reader(value):
+    for document in (value, {"cells": [*cells(), value]}, {"worksheets": value}):
+        read_or_refuse(json.dumps(document).encode())
+
+
+TOKENS = [
+    "def ",
+    "double",
+    "(",
+    ")",
+    "x",
+    ":",
+    "\n",
+    "\n    ",
+    " = ",
+    "return ",
+    '"""',
+    "'",
+    "%",
+    "%%time\n",
+    "%time ",
+    "!",
+    "?",
+    "@",
+    "check",
+    "if ready('a'):",
+    "import ",
+    "from . ",
+    "*",
+    ";",
+    "\\",
+    "#",
+    "\f",
+    "é",
+    "lambda",
+    "class ",
+    "global ",
+    "\t",
+    "\0",
+    ",",
+]
+
+
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+@given(st.lists(st.lists(st.sampled_from(TOKENS), max_size=14).map("".join), min_size=8, max_size=12))
+def test_no_code_crashes_the_reader(sources):
+    read_or_refuse(saved(blank() + [kind(source) for source in sources for kind in (code, text)]))
+    read_or_refuse("\n\n".join([DOUBLE, *sources]).encode())
