@@ -9,6 +9,8 @@ from course.lab.notebook.outline import STUBS, Outline
 from course.lab.notebook.pieces import parse_cell
 
 (PLACEHOLDER,) = STUBS["written"]
+# A staff copy has these, and they must not reach feedback as an answer.
+MARKING_GUIDE = re.compile(r"BEGIN MARK SCHEME.*?(END MARK SCHEME|\Z)", re.DOTALL)
 FEWEST_WORDS = 12  # Shorter text away from a question is a note to self.
 
 
@@ -83,11 +85,12 @@ def _sort_text(marks: Landmarks, document: Document) -> dict[str, list[tuple[str
             elif question:
                 found[question].append((_prose_in_code(cell.text), False))
         else:
-            at = marks.resembled(cell.text) if at is None else at
-            if at is not None and not marks.whole_in(at, cell.text):
+            text = MARKING_GUIDE.sub("", cell.text)
+            at = marks.resembled(text) if at is None else at
+            if at is not None and not marks.whole_in(at, text):
                 question = marks.opens.get(at, "")
             else:
-                question = _sort_lines(marks, cell.text, question, found)
+                question = _sort_lines(marks, text, question, found)
     return found
 
 
