@@ -1,0 +1,170 @@
+"""The one grading function. `course grade`, nbgrader, Dask and Gradescope all call `grade`."""
+
+import atexit
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from course.errors import CourseError
+from course.grading.bundle import Bundle
+from course.grading.student.guards import PACKAGE, Guards
+from course.results import Result
+from course.settings import Limits
+
+START = "import sys; sys.path[:] = sys.argv[3:]; from course.grading.worker import main; main(int(sys.argv[1]), sys.argv[2])"
+IDLE_FOR_OTHER_LABS = 2
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What a worker may know before it forks the students' parent."""
+
+    setup: list[str]
+    puzzles: list[str]
+    limits: Limits
+    guards: Guards
+    root: Path
+
+
+def _environment(home: Path) -> dict[str, str]:
+    """Built from nothing, so that no variable of the staff's reaches a student."""
+    # A forked child hangs if its parent has used OpenMP's threads.
+    threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+    return {
+        **dict.fromkeys([*threads, "LOKY_MAX_CPU_COUNT", "MALLOC_ARENA_MAX", "PYTHONUTF8"], "1"),
+        **dict.fromkeys(["HOME", "TMPDIR"], str(home / "scratch")),
+        **{
+            name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ
+        },  # Python may need it.
+        "HELD_OUT_DATA": str(home / "data"),
+        "JOBLIB_MULTIPROCESSING": "0",  # n_jobs=-1 then runs in the one process.
+        "MPLBACKEND": "agg",
+        "NBGRADER_EXECUTION": "autograde",
+        "PYTHONHASHSEED": "0",  # The order of a set must not change a regrade.
+    }
+
+
+class Worker:
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle, self._has_bundle = bundle, False
+        self._home = Path(tempfile.mkdtemp(prefix="held-out-")).resolve()
+        for name in ("scratch", "data"):
+            (self._home / name).mkdir()
+        paths = [entry for entry in sys.path if os.path.isabs(entry) and not Path(entry) == bundle.root]
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", START, str(theirs.fileno()), self._home, *paths, PACKAGE.parent],
+                pass_fds=[theirs.fileno()],
+                env=_environment(self._home),
+                cwd=self._home,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                start_new_session=True,  # It outlives a killed coordinator just long enough to clear up.
+            )
+        self._connection = Connection(ours.detach())
+        outline = bundle.outline
+        guards = Guards.of_this_system()
+        self._connection.send(
+            Opening(outline.setup, list(outline.puzzles), bundle.limits, guards, bundle.root)
+        )
+
+    def grade(self, *job: object) -> Result | str:
+        """The result, or the reason why this worker is of no more use."""
+        try:
+            with contextlib.suppress(ConnectionError):  # It may have left its reason before it went.
+                if not self._has_bundle:
+                    self._connection.send(self.bundle)
+                    self._has_bundle = True
+                self._connection.send(job)
+            return self._connection.recv()
+        except (EOFError, OSError):
+            return f"the worker process died (exit code {self._process.wait()})"
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        shutil.rmtree(self._home, ignore_errors=True)
+
+
+_lock = threading.Lock()
+_idle: list[Worker] = []
+_busy: set[Worker] = set()
+
+
+def guards_off(bundle: Bundle) -> list[str]:
+    """The guards that this system lacks. Refuses if course.toml requires them all."""
+    off = Guards.of_this_system().off
+    if off and bundle.require_isolation:
+        raise CourseError(
+            f"course.toml has isolation.require = true, and this system cannot guard: {', '.join(off)}. "
+            "Grade on Linux 5.13 or later with Landlock on, or set it to false."
+        )
+    return off
+
+
+def warm_up(bundle: Bundle, count: int) -> None:
+    """Start workers now, so that they import their libraries while the caller does other things."""
+    guards_off(bundle)
+    with _lock:
+        running = sum(worker.bundle.digest == bundle.digest for worker in [*_idle, *_busy])
+        _idle.extend(Worker(bundle) for _ in range(count - running))
+
+
+def _borrow(bundle: Bundle) -> Worker:
+    with _lock:
+        for stale in [w for w in _idle if w.bundle.digest != bundle.digest][:-IDLE_FOR_OTHER_LABS]:
+            _idle.remove(stale)
+            stale.close()
+        if fitting := [worker for worker in _idle if worker.bundle.digest == bundle.digest]:
+            _idle.remove(worker := fitting[0])
+        else:
+            worker = Worker(bundle)
+        _busy.add(worker)
+        return worker
+
+
+def grade(
+    bundle: Bundle, files: dict[str, bytes], previous: Result | None = None, only: Sequence[str] | None = None
+) -> Result:
+    """Grade the files that one student handed in. Calls from several threads run side by side."""
+    guards_off(bundle)
+    most = sum(bundle.outline.puzzles.values())
+    if not files:
+        return Result("missing", most, ["nothing was handed in"])
+    for _ in range(2):  # Once more if the worker was lost, to the system's memory killer for instance.
+        worker, outcome = _borrow(bundle), ""
+        try:
+            outcome = worker.grade(files, previous, only)  # type: ignore[assignment]
+        finally:
+            with _lock:
+                cancelled = worker not in _busy
+                _busy.discard(worker)
+                if isinstance(outcome, Result) and not cancelled:
+                    _idle.append(worker)
+                else:
+                    worker.close()
+        if isinstance(outcome, Result):
+            return outcome
+        if cancelled or not outcome.startswith("the worker process died"):
+            break
+    note = "The grader failed. That is not your fault; staff will mend it and regrade."
+    return Result("grader_error", most, [note], fault=outcome)
+
+
+@atexit.register
+def close_workers() -> None:
+    with _lock:
+        for worker in [*_idle, *_busy]:
+            worker.close()
+        _idle.clear()
+        _busy.clear()

@@ -1,0 +1,1 @@
+"""The student's side of the boundary. Nothing here ever holds a grader or a sealed label."""

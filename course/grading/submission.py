@@ -1,0 +1,89 @@
+"""Grades one submission, inside a worker."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from multiprocessing.connection import Connection
+
+from course.grading.bundle import Bundle, digest_of
+from course.grading.plugin import Graders
+from course.grading.scoring import attempt_puzzle, second_chance
+from course.grading.students import IsolatedStudent
+from course.intake.choose import choose_submission
+from course.lab.notebook.model import Answer, Submission, Unreadable
+from course.results import Loss, PuzzleResult, Result
+
+
+def _still_good(
+    previous: Result | None, keys: dict[str, str], submission: Submission
+) -> dict[str, PuzzleResult]:
+    good: dict[str, PuzzleResult] = {}
+    for name, key in keys.items():
+        old = previous.puzzles.get(name) if previous else None
+        unchanged = old and old.key == key and old.outcome != "grader_error"
+        if old and unchanged and all(earlier in good for earlier in submission.answers[name].calls):
+            good[name] = old
+    return good
+
+
+def _explain(result: PuzzleResult, puzzle: str, answer: Answer, load_errors: list[str]) -> None:
+    """Put first the causes that lie outside the call."""
+    if result.outcome in ("passed", "grader_error") or result.sealed:
+        return
+    causes = [answer.syntax_error] if answer.syntax_error else []
+    if result.outcome != "wrong":
+        causes += load_errors
+    if result.outcome == "not_attempted":
+        if answer.attempted or answer.syntax_error:
+            result.outcome = "error"
+            causes = causes or [
+                f"Your notebook does not leave a function named `{puzzle}`. Keep the `def` line as given."
+            ]
+        else:
+            causes = [f"Not attempted: no answer named `{puzzle}` was found."]
+    result.losses[:0] = map(Loss, causes)
+
+
+def grade_submission(
+    bundle: Bundle,
+    graders: Graders,
+    parent: Connection,
+    files: dict[str, bytes],
+    previous: Result | None,
+    only: Sequence[str] | None,
+) -> Result:
+    points = {name: most for name, most in bundle.outline.puzzles.items() if only is None or name in only}
+    try:
+        submission = choose_submission(bundle.outline, files)
+    except Unreadable as cause:
+        return Result("unreadable", sum(points.values()), [str(cause)])
+
+    handed_in = digest_of(sorted(files), *(files[name] for name in sorted(files)))
+    keys = {name: digest_of(bundle.puzzle_digests[name], handed_in) for name in points}
+    puzzles = _still_good(previous, keys, submission)
+    fresh = [name for name in points if name not in puzzles]
+    seconds = {name: bundle.seconds(name) for name in bundle.outline.puzzles}
+    student = IsolatedStudent(parent, bundle.limits, submission.statements, seconds)
+    with contextlib.closing(student):
+        for name in fresh:
+            puzzles[name] = attempt_puzzle(graders, student, name, points[name])
+        flawed = {name for name, result in puzzles.items() if result.credit < 1 or result.remarks}
+        for name in fresh:
+            answer = submission.answers[name]
+            calls = {earlier: earlier not in flawed for earlier in answer.calls}
+            puzzles[name] = result = second_chance(graders, student, name, puzzles[name], calls)
+            _explain(result, name, answer, student.load_errors(name))
+            result.code, result.answer_digest, result.key = answer.code, answer.digest, keys[name]
+
+    notes = list(
+        dict.fromkeys(submission.notes + (previous.notes if previous and not fresh else student.notes))
+    )
+    faulty = any(result.outcome == "grader_error" for result in puzzles.values())
+    return Result(
+        "grader_error" if faulty else "repaired" if notes else "graded",
+        sum(points.values()),
+        notes,
+        {name: replace(puzzles[name], max_score=most) for name, most in points.items()},
+        submission.written,
+        submission.filename,
+    )

@@ -1,0 +1,91 @@
+"""A worker process: it warms up, forks the students' parent, and only then learns any secret."""
+
+import contextlib
+import gc
+import os
+import signal
+import socket
+import traceback
+import warnings
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from course.grading.student import parent as warm_parent
+from course.grading.student.guards import Confinement
+from course.grading.student.host import Host
+from course.lab.notebook.session import Session
+
+if TYPE_CHECKING:
+    from course.grading.engine import Opening
+
+
+def _write_files(folder: Path, files: dict[str, bytes]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def _start_parent(opening: "Opening", engine: Connection, home: Path) -> Connection:
+    session = Session(opening.setup, opening.puzzles)
+    warm_parent.warm_up()
+    ours, theirs = socket.socketpair()
+    if os.fork() == 0:
+        try:
+            ours.close()
+            engine.close()
+            confinement = Confinement(
+                opening.guards, opening.limits, home / "scratch", home / "data", opening.root
+            )
+            warm_parent.serve(theirs, Host(session.namespace, opening.limits, session), confinement)
+        except BaseException:
+            traceback.print_exc()
+        os._exit(1)
+    theirs.close()
+    return Connection(ours.detach())
+
+
+def _too_slow(*_: Any) -> NoReturn:
+    raise TimeoutError("the grader's own code ran too long; look for an endless loop in it")
+
+
+def _serve(engine: Connection, home: Path) -> None:
+    parent = _start_parent(engine.recv(), engine, home)
+
+    import pandas as pd
+
+    from course.grading.plugin import Graders
+    from course.grading.submission import grade_submission
+
+    bundle = engine.recv()
+    _write_files(home / "data", bundle.open_files)
+    _write_files(home / "graders" / bundle.lab, bundle.graders)
+    _write_files(home, {"reference.py": bundle.reference})
+    signal.signal(signal.SIGPROF, _too_slow)
+    allowance = 60 + max(map(bundle.seconds, bundle.outline.puzzles), default=0)
+
+    def piles() -> dict[str, pd.DataFrame]:
+        if not bundle.piles:
+            raise RuntimeError("the piles fixture needs SEALED = True at the top of the grader file")
+        return {name: pd.DataFrame(columns) for name, columns in bundle.piles.items()}
+
+    def grade_all(graders: Graders) -> None:
+        gc.freeze()
+        while True:
+            job = engine.recv()
+            signal.setitimer(signal.ITIMER_PROF, allowance, allowance)
+            engine.send(grade_submission(bundle, graders, parent, *job))
+
+    Graders(home / "graders" / bundle.lab, home / "reference.py", piles, grade_all).serve()
+
+
+def main(descriptor: int, home: str) -> NoReturn:
+    engine = Connection(descriptor)
+    warnings.simplefilter("ignore")
+    try:
+        _serve(engine, Path(home))
+    except BaseException:
+        with contextlib.suppress(OSError):
+            engine.send(traceback.format_exc())
+    os._exit(1)

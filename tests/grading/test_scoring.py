@@ -1,0 +1,178 @@
+from dataclasses import replace
+
+import pytest
+
+from course.grading import engine
+from tests.tiny import GRADERS, RIGHT, notebook
+
+DROPS_SIGNS = "def total(values):\n    return sum(abs(value) for value in values)"
+
+
+def scores(result):
+    return {name: puzzle.score for name, puzzle in result.puzzles.items()}
+
+
+def with_graders(bundle, **texts):
+    changed = {f"test_{name}.py": text and text.encode() for name, text in texts.items()}
+    return replace(bundle, graders={name: text for name, text in (bundle.graders | changed).items() if text})
+
+
+def test_right_answers_get_full_marks(grade):
+    result = grade(notebook(why="Outliers."))
+    assert (result.status, result.score, result.max_score) == ("graded", 6, 6), result
+    assert result.written == {"why": "Outliers."}
+    assert result.puzzles["shout"].code.strip() == RIGHT["shout"]
+
+
+def test_an_untouched_notebook_gets_nothing(grade):
+    result = grade(notebook(total=None, mean=None, shout=None))
+    assert (result.status, result.score) == ("graded", 0)
+    assert {puzzle.outcome for puzzle in result.puzzles.values()} == {"not_attempted"}
+
+
+def test_a_known_mistake_gets_partial_credit_and_its_name(grade):
+    total = grade(notebook(total=DROPS_SIGNS)).puzzles["total"]
+    assert (total.score, total.misconceptions) == (1, ["drops signs"])
+    assert total.message == (
+        "With a negative number. Expected the result to be 3.0, but got 7.0.\nA negative number lowers the total."
+    )
+
+
+def test_an_unknown_mistake_is_given_no_name(grade):
+    total = grade(notebook(total="def total(values):\n    return 99")).puzzles["total"]
+    assert (total.score, total.misconceptions) == (0, [])
+
+
+@pytest.mark.parametrize(
+    "total", ["def total(values):\n    return 99", "def total(values)\n    return 1", None]
+)
+def test_one_mistake_costs_one_puzzle(grade, total):
+    result = grade(notebook(total=total))
+    assert scores(result) == {"total": 0, "mean": 3, "shout": 1}
+    assert "correct `total`" in result.puzzles["mean"].message
+
+
+def test_the_stand_in_does_not_rescue_a_wrong_answer(grade):
+    result = grade(notebook(total=None, mean="def mean(values):\n    return total(values) // len(values)"))
+    assert result.puzzles["mean"].score == 0
+
+
+def test_the_stand_in_brings_no_later_solution_and_its_process_says_nothing(grade):
+    borrowed = "def mean(values):\n    return total.__globals__['mean'](values) if total([1]) == 1 else 0"
+    assert grade(notebook(total="def total(values):\n    return 0", mean=borrowed)).puzzles["mean"].score == 0
+    telling = (
+        "def mean(values):\n    print(total.__code__.co_names)\n    raise ValueError(total.__code__.co_names)"
+    )
+    mean = grade(notebook(total="def total(values):\n    return 0", mean=telling)).puzzles["mean"]
+    assert "float" not in mean.message + mean.printed
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from scipy.stats import tmean as t\ndef total(values):\n    return t(values) * len(values)",
+        "def total(values):\n    return __import__('sklearn.utils').utils.check_array([values]).sum()",
+        "import sklearn.utils as u\nf = u.check_array\ndef total(values):\n    return next(map(f, [[values]])).sum()",
+    ],
+)
+def test_by_hand_is_judged_by_what_is_called(grade, code):
+    result = grade(notebook(total=code))
+    assert scores(result) == {"total": 0, "mean": 3, "shout": 1}
+    assert "off limits" in result.puzzles["total"].message
+
+
+def test_importing_an_off_limits_module_is_no_call(grade):
+    assert (
+        grade(notebook(total="def total(values):\n    import sklearn.dummy\n    return sum(values)")).score
+        == 6
+    )
+
+
+def test_changing_an_argument_costs_a_quarter(grade):
+    total = grade(notebook(total="def total(values):\n    values.sort()\n    return sum(values)")).puzzles[
+        "total"
+    ]
+    assert total.score == 1.5
+    assert "changes its argument number 1" in total.message
+
+
+def test_an_exception_shows_the_students_line_and_can_name_a_mistake(grade):
+    shout = grade(notebook(shout="def shout(text):\n    text[0] = 'W'\n    return text")).puzzles["shout"]
+    assert (shout.outcome, shout.misconceptions) == ("error", ["upper-cases in place"])
+    assert "TypeError" in shout.message and "text[0] = 'W'" in shout.message
+
+
+@pytest.mark.parametrize(
+    "grader",
+    [
+        GRADERS["shout"].replace('    answer.compare("well', '    assert False\n    answer.compare("well'),
+        "import pytest\n\ndef test_it(answer):\n    pytest.skip('later')",
+        "import no_such_module",
+        "import reference\n\ndef test_it(answer):\n    answer.run(lambda f: reference.shout('a'))",
+        "def test_it(answer, no_such_fixture):\n    pass",
+        "",
+    ],
+    ids=["assert", "skip", "import", "sends the reference", "fixture", "no file"],
+)
+def test_a_fault_in_a_grader_is_never_a_zero(grade, bundle, grader):
+    result = grade(notebook(), with_graders(bundle, shout=grader))
+    assert (result.status, result.score) == ("grader_error", None)
+    assert scores(result) == {"total": 2, "mean": 3, "shout": None}
+    assert result.puzzles["shout"].fault
+    assert "Traceback" not in result.puzzles["shout"].message
+
+
+def test_a_broken_reference_is_a_grader_error(grade, bundle):
+    result = grade(notebook(), replace(bundle, reference=bundle.reference + b"\n1 / 0"))
+    assert (result.status, result.score) == ("grader_error", None)
+    assert "ZeroDivisionError" in result.fault
+
+
+def test_a_lost_worker_is_replaced(grade, bundle):
+    grade(notebook())
+    for worker in engine._idle:
+        if worker.bundle.digest == bundle.digest:
+            worker._process.kill()
+    assert grade(notebook()).score == 6
+
+
+def test_only_puzzles_whose_inputs_changed_are_graded_again(grade, bundle):
+    first = grade(notebook())
+    for puzzle in first.puzzles.values():
+        puzzle.credit = 0.5  # A mark that only reuse can carry over.
+    again = grade(notebook(), with_graders(bundle, total=GRADERS["total"] + "# mended"), previous=first)
+    assert scores(again) == {"total": 2, "mean": 3, "shout": 0.5}  # mean calls total.
+    assert grade(notebook(why="More."), previous=first).score == 6
+
+
+SEALED = """from course.grading.api import as_text
+
+SEALED = True
+
+
+def test_it(answer, piles):
+    answer("open")
+    answer.seal()
+    as_text(answer(piles["sealed"].text[0]))
+    answer.record(measured=True)
+"""
+
+
+def test_nothing_said_after_the_seal_comes_out(grade, bundle):
+    piles = {"sealed": {"text": ["secret words"]}}
+    sealed = replace(
+        with_graders(bundle, total=SEALED), piles=piles, limits=replace(bundle.limits, sealed_seconds=1)
+    )
+    later = "def shout(text):\n    raise ValueError(kept, __import__('os').listdir('.'))"
+    for ending in (
+        "raise type(v, (Exception,), {})(v)",
+        "return [v]",
+        "__import__('os').abort()",
+        "return v",
+    ):
+        total = f"kept = []\ndef total(v):\n    if v != 'open':\n        kept.append(v); print(v); open(v, 'w')\n        {ending}"
+        result = grade(notebook(total=total, mean=None, shout=later), sealed)
+        assert "secret" not in str(result)
+        assert (
+            result.puzzles["total"].sealed == (ending == "return v") == (result.puzzles["total"].score == 2)
+        )
