@@ -1,0 +1,73 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from course.folder import Course
+from course.terminal import say, say_json, say_table, warn
+
+if TYPE_CHECKING:
+    from course.intake.collect import Collected
+
+
+@click.command()
+@click.argument("lab")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--roster",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The LMS's gradebook or worksheet, or a class list.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+def collect(lab: str, path: Path, roster: Path | None, as_json: bool) -> None:
+    """Unpack an LMS download, a folder or a zip into submitted/."""
+    from course.gradebook.deadlines import read_policy
+    from course.gradebook.lock import exclusive
+    from course.intake.collect import collect as unpack
+
+    course = Course.find()
+    lab = course.lab(lab)
+    zone = read_policy(course, lab).timezone
+    with exclusive(course):
+        done = unpack(course, lab, path, roster, zone)
+    students = _students(done)
+    if as_json:
+        lists = {"missing": done.missing, "unmatched": done.unmatched, "notes": done.notes}
+        say_json({"format": 1, "lab": lab, "lms": done.lms, "students": students, **lists})
+        return
+
+    say(f"{lab}: {len(students)} collected, {len(done.changed)} new or changed, from a {done.lms} download.")
+    several = [
+        (student, s["name"], s["attempts"], s["submitted"] or "collected last", ", ".join(s["files"]))
+        for student, s in students.items()
+        if s["attempts"] > 1
+    ]
+    if several:
+        title = "Several attempts: the latest was taken, and the others are in attempts/"
+        say_table(("student", "name", "attempts", "taken", "files"), several, title)
+    if flagged := [student for student, s in students.items() if s["late"] and not s["submitted"]]:
+        say(f"The LMS says late, but not how late: {', '.join(flagged)}")
+    say(f"Missing: {len(done.missing)}")
+    for student in done.missing:
+        say(f"  {student}  {done.students[student].name}".rstrip())
+    say(f"Files that matched nobody: {len(done.unmatched)}")
+    for name, why in done.unmatched.items():
+        say(f"  {name}: {why}")
+    for note in done.notes:
+        warn(note)
+    say(f"Next: course grade {lab}")
+
+
+def _students(done: "Collected") -> dict[str, dict[str, Any]]:
+    return {
+        student: {
+            "name": record.name,
+            "changed": student in done.changed,
+            "attempts": len(record.attempts),
+            "files": record.attempts[-1].files,
+            "submitted": record.attempts[-1].stamp or record.attempts[-1].time or None,
+            "late": record.attempts[-1].late,
+        }
+        for student, record in done.students.items()
+        if record.attempts
+    }

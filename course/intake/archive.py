@@ -1,0 +1,120 @@
+"""The files of a download, zipped or not, under names that are safe to write."""
+
+import lzma
+import os
+import re
+import stat
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from course.errors import CourseError
+
+MAX_FILES = 50_000
+MAX_TOTAL_MB = 2_000
+MAX_FILE_MB = 250
+MAX_DEPTH = 12
+CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str  # As in the download, for messages.
+    parts: tuple[str, ...]
+    read: Callable[[], bytes]
+
+
+Found = tuple[str, int, bool, Callable[[], bytes]]  # Name, size, whether it is an ordinary file, reader.
+
+
+@contextmanager
+def open_download(path: Path, left_out: dict[str, str]) -> Iterator[list[Entry]]:
+    """List `path` without unpacking it. Files that are unsafe to take go into `left_out`, with the reason."""
+    with ExitStack() as stack:
+        found = _in_folder(path) if path.is_dir() else _in_zip(path, stack.enter_context(_open_zip(path)))
+        entries, total = [], 0
+        for count, (name, size, ordinary, read) in enumerate(found, 1):
+            total += size
+            _check_limits(path, name, count, size, total)
+            parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
+            if ".." in parts or re.match(r"[/\\]|[A-Za-z]:[/\\]", name):
+                left_out[name] = "its path leads out of the download"
+            elif not parts or any(map(_is_clutter, parts)):
+                continue
+            elif not ordinary:
+                left_out[name] = "it is a link or a device, not a file"
+            elif len(parts) > MAX_DEPTH:
+                left_out[name] = f"it lies over {MAX_DEPTH} folders deep"
+            else:
+                entries.append(Entry(name, tuple(map(_safe_name, parts)), read))
+        yield sorted(entries, key=lambda entry: entry.parts)
+
+
+def _is_clutter(name: str) -> bool:
+    return name in CLUTTER or name.startswith(".")
+
+
+def _check_limits(path: Path, name: str, count: int, size: int, total: int) -> None:
+    if size > MAX_FILE_MB * 10**6:
+        raise CourseError(
+            f"{path}: {name} unpacks to {size // 10**6:,} MB, past the limit of {MAX_FILE_MB} MB a file. "
+            "Take it out and collect again."
+        )
+    if count > MAX_FILES or total > MAX_TOTAL_MB * 10**6:
+        limit = f"{MAX_FILES:,} files" if count > MAX_FILES else f"{MAX_TOTAL_MB:,} MB unpacked"
+        raise CourseError(f"{path} is past the limit of {limit}. Download and collect one section at a time.")
+
+
+def _safe_name(part: str) -> str:
+    part = re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", "_", unicodedata.normalize("NFC", part))
+    raw = part.encode()
+    # File systems allow 255 bytes. The end is kept for the sake of the suffix.
+    return part if len(raw) <= 240 else (raw[:210] + b"~" + raw[-25:]).decode(errors="ignore")
+
+
+def _in_folder(root: Path) -> Iterator[Found]:
+    def refuse(error: OSError) -> None:
+        raise error
+
+    for folder, folders, files in os.walk(root, onerror=refuse):
+        folders[:] = [name for name in folders if not _is_clutter(name)]
+        for name in files + folders:
+            path = Path(folder, name)
+            status = path.lstat()
+            if not stat.S_ISDIR(status.st_mode):
+                ordinary = stat.S_ISREG(status.st_mode)
+                yield path.relative_to(root).as_posix(), status.st_size, ordinary, path.read_bytes
+
+
+def _open_zip(path: Path) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        raise CourseError(
+            f"{path} is not a zip, or is cut short. Download it again, or give a folder that holds the work."
+        ) from None
+
+
+def _in_zip(path: Path, archive: zipfile.ZipFile) -> Iterator[Found]:
+    def read(info: zipfile.ZipInfo) -> bytes:
+        try:
+            with archive.open(info) as file:
+                return file.read(info.file_size + 1)  # Bounded, in case the stated size is false.
+        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError, OSError):
+            cause = "needs a password. Unzip it and collect the folder" if info.flag_bits & 1 else ""
+            raise CourseError(
+                f"{path}: {info.filename} {cause or 'is damaged. Download it again'}."
+            ) from None
+
+    for info in archive.infolist():
+        name = info.filename
+        if not info.flag_bits & 0x800:  # Many tools write UTF-8 names without saying so.
+            with suppress(UnicodeError):
+                name = name.encode("cp437").decode()
+        if not name.endswith(("/", "\\")):
+            yield name, info.file_size, not stat.S_ISLNK(info.external_attr >> 16), partial(read, info)

@@ -1,0 +1,127 @@
+"""Which known student a roster row or an upload belongs to. In doubt, none: two students are never merged."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from course.intake.classlist import Person
+from course.intake.roster import Student
+from course.tables import fold
+
+KINDS = ("canvas", "moodle", "anonymous", "login", "email", "number")  # The surest first.
+
+
+def spellings(name: str) -> set[str]:
+    """'Doe, Jane', 'Jane Doe' and Canvas's 'doejane' share one of these."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", fold(name)) if not unicodedata.combining(c))
+    words = re.findall(r"[^\W_]+", plain)
+    return {"".join(words[i:] + words[:i]) for i in range(len(words))}
+
+
+def _even(kind: str, key: str) -> str:
+    return key if kind == "anonymous" else fold(key)  # Canvas's anonymous ids differ by case alone.
+
+
+class Directory:
+    def __init__(self, students: Mapping[str, Student]) -> None:
+        self.students = students
+        self._by_key: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._by_alias: dict[str, set[str]] = defaultdict(set)
+        self._by_name: dict[str, set[str]] = defaultdict(set)
+        for student, record in students.items():
+            for kind, key in record.keys.items():
+                self._by_key[kind, _even(kind, key)].append(student)
+            lasting = [key for kind, key in record.keys.items() if kind != "moodle"]
+            for alias in filter(None, (student, *lasting, record.email.partition("@")[0])):
+                self._by_alias[fold(alias)].add(student)
+            for spelling in spellings(record.name):
+                self._by_name[spelling].add(student)
+
+    def called(self, typed: str) -> set[str]:
+        """The students whom staff could mean by an id, a login, an email address or a name."""
+        if typed in self.students:
+            return {typed}
+        return set(
+            self._by_key.get(("login", fold(typed)), self._by_alias.get(fold(typed), self.named(typed)))
+        )
+
+    def named(self, name: str) -> set[str]:
+        return {student for spelling in spellings(name) for student in self._by_name.get(spelling, ())}
+
+    def sharing_a_key(self, person: Person) -> list[str]:
+        found = (
+            student
+            for kind in KINDS
+            if kind in person.keys
+            for student in self._by_key.get((kind, _even(kind, person.keys[kind])), ())
+        )
+        return list(dict.fromkeys(found))
+
+    def could_be(self, person: Person, student: str) -> bool:
+        """The surest kind of key that both have decides."""
+        keys = self.students[student].keys
+        kind = next((kind for kind in KINDS if kind in keys and kind in person.keys), None)
+        return kind is None or _even(kind, keys[kind]) == _even(kind, person.keys[kind])
+
+    def match(self, people: Sequence[Person], by_name: Collection[str] = ()) -> list[str | None]:
+        """A student for each person, none of them twice. Only students in `by_name` may be found by name."""
+        found: list[str | None] = [None] * len(people)
+        taken: set[str] = set()
+        for way in (self._same_id, self._same_key, self._same_alias, self._same_name):
+            claims = {
+                i: [s for s in way(person, by_name) if s not in taken and self.could_be(person, s)]
+                for i, person in enumerate(people)
+                if found[i] is None
+            }
+            wanted = Counter(student for students in claims.values() for student in students)
+            for i, students in claims.items():
+                if len(students) == 1 and wanted[students[0]] == 1:
+                    found[i] = students[0]
+                    taken.add(students[0])
+        return found
+
+    def _same_id(self, person: Person, _: Collection[str]) -> list[str]:
+        kind = next(kind for kind in KINDS if kind in person.keys)
+        sharing = self._by_key.get((kind, _even(kind, person.keys[kind])), [])
+        return [student for student in sharing if self.students[student].keys[kind] == person.keys[kind]][:1]
+
+    def _same_key(self, person: Person, _: Collection[str]) -> list[str]:
+        return [student for student in self.sharing_a_key(person) if self.could_be(person, student)][:1]
+
+    def _same_alias(self, person: Person, _: Collection[str]) -> list[str]:
+        """A key of another kind, as when a class list's "id" is Canvas's. The names must not object."""
+        keys = [key for kind, key in person.keys.items() if kind not in ("moodle", "anonymous")]
+        keys += [person.keys["email"].partition("@")[0]] if "email" in person.keys else []
+        found = {student for key in keys for student in self._by_alias.get(fold(key), ())}
+        named = self.named(person.name)
+        return [student for student in found if not named or student in named]
+
+    def _same_name(self, person: Person, allowed: Collection[str]) -> list[str]:
+        named = self.named(person.name)
+        return [student for student in named if student in allowed] if len(named) == 1 else []
+
+    def match_labels(self, labels: Sequence[str], by_name: Collection[str]) -> list[str | None]:
+        """The same for folder and file names, which may be any of a student's ids, or their name."""
+        claims = []
+        for label in labels:
+            found = self.called(label)
+            if label not in self.students and fold(label) not in self._by_alias:
+                found &= set(by_name)
+            claims.append(found.pop() if len(found) == 1 else None)
+        wanted = Counter(claims)
+        return [s if wanted[s] == 1 or s == label else None for s, label in zip(claims, labels, strict=True)]
+
+
+def new_id(person: Person, used: set[str]) -> str:
+    """A folder name that nbgrader accepts and nobody has. `used` holds folded ids, and gains this one."""
+    keys = person.keys
+    wanted = keys.get("login") or keys.get("canvas") or keys.get("email", "").partition("@")[0]
+    wanted = wanted or keys.get("number") or f"{person.name[:40] or 'anon'}-{next(iter(keys.values()))}"
+    wanted = re.sub(r"[^\w.@-]+", "_", unicodedata.normalize("NFC", wanted))[:60].strip("._@-") or "student"
+    student, number = wanted, 1
+    while fold(student) in used:
+        number += 1
+        student = f"{wanted}-{number}"
+    used.add(fold(student))
+    return student

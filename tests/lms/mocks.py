@@ -1,0 +1,85 @@
+"""Mock LMS downloads, and a course to collect them into."""
+
+import csv
+import json
+import zipfile
+from contextlib import chdir
+
+from click.testing import CliRunner
+
+from course.cli import main
+from course.folder import Course
+from tests.tiny import LAB
+
+NOTEBOOK = f"{LAB}.ipynb"
+
+CANVAS = (
+    "Student,ID,SIS User ID,SIS Login ID,Section,Lab 00b (7),Lab 0 (4567),Lab 0 Final Score\r\n"
+    ",,,,,,Manual Posting,\r\n"
+    "    Points Possible,,,,,5.00,8.00,(read only)\r\n"
+    '"Test, s01",101,0071,s01,A,1.50,,\r\n'
+    '"Test, s02 é",102,0072,s02,A,,,\r\n'
+    '"Test, s03",103,0073,s03,A,,,\r\n'
+)
+MOODLE = (
+    '\ufeffIdentifier,"Full name","Email address",Status,Grade,"Maximum Grade","Grade can be changed",'
+    '"Last modified (submission)","Last modified (grade)","Feedback comments"\n'
+    '"Participant 11","s01 Test",s01@example.edu,"Submitted for grading",,8.00,Yes,'
+    '"Friday, 30 January 2026, 3:00 PM",-,\n'
+    '"Participant 12","s02 é Test",s02@example.edu,"Submitted for grading - 9 hours late",,8.00,Yes,'
+    '"Saturday, 31 January 2026, 9:00 AM",-,\n'
+    '"Participant 13","s03 Test",s03@example.edu,"No submission",,8.00,Yes,-,-,\n'
+)
+BLACKBOARD = (
+    '"Last Name"\t"First Name"\t"Username"\t"Student ID"\t"Lab 0 [Total Pts: 8 Score] |664617"\r\n'
+    '"Test"\t"s01"\t"s01"\t"0071"\t"Needs Grading"\r\n'
+    '"Test"\t"s02 é"\t"s02"\t"0072"\t"Needs Grading"\r\n'
+    '"Test"\t"s03"\t"s03"\t"0073"\t""\r\n'
+)
+POLICY = f"""format = 1
+[late]
+timezone = "America/New_York"  # ours
+grace_minutes = 15
+percent_per_day = 10
+max_percent = 50
+[labs.{LAB}]
+due = 2026-01-30 23:59:00
+"""
+
+
+def zipped(path, files):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, json.dumps(content) if isinstance(content, dict) else content)
+    return path
+
+
+def run(course, *arguments, fails=False):
+    with chdir(course.root):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert bool(result.exit_code) == fails, result.output
+    return result
+
+
+def sheet(course, content, name="sheet.csv"):
+    path = course.root.parent / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def collect(course, files, roster=None, lab=LAB, fails=False):
+    """The command's JSON, or its message if it is meant to fail."""
+    download = zipped(course.root.parent / "download.zip", files) if isinstance(files, dict) else files
+    options = ["--roster", sheet(course, roster)] if roster is not None else []
+    result = run(course, "collect", lab, download, "--json", *options, fails=fails)
+    return result.stderr if fails else json.loads(result.stdout)
+
+
+def configure(course, text):
+    (course.root / "course.toml").write_text(text)
+    return Course(course.root)
+
+
+def rows_by(path, key):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return {row[key]: row for row in csv.DictReader(file)}
