@@ -129,6 +129,7 @@ def _exporter(course: Course) -> Any:
         except Exception as error:
             raise CourseError(f"{path} fails with {type(error).__name__}: {error}. Mend it.") from None
     config.CourseDirectory.root = str(course.root)
+    config.GenerateAssignment.no_database = True
     config.SaveCells.enabled = False
     quiet = logging.Logger("nbgrader", logging.CRITICAL)
     converter = GenerateAssignment(CourseDirectory(config=config), config=config, log=quiet)

@@ -41,7 +41,7 @@ LOOKALIKES = {a: b for pair in PAIRS.split(", ") for a, b in (pair.split(), pair
 # Leaving out one of these changes values. Leaving out list() or asarray() would only change a type.
 WRAPPERS = {"abs", "clone", "log", "round", "set", "sqrt", "unique"}
 METHODS = {"casefold", "copy", "lower", "strip", "upper"}
-EITHER_ORDER = {"comb", "intersect1d", "max", "maximum", "min", "minimum", "union1d"}
+EITHER_ORDER = {"intersect1d", "max", "maximum", "min", "minimum", "union1d"}
 HELD_OUT = re.compile(r"(?<![a-z])(test|val|validation|new|held|held_out)(?![a-z])")
 
 
