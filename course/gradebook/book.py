@@ -15,6 +15,7 @@ from course.folder import Course
 from course.gradebook import seal
 from course.gradebook.autograded import Autograded, receipts
 from course.gradebook.lock import exclusive
+from course.gradebook.work import Fingerprint, read_work
 from course.results import Result
 
 if TYPE_CHECKING:
@@ -81,9 +82,14 @@ class Book:
         rows = self._select(f"SELECT r.result {OURS} AND r.student_id = ?", lab, student)
         return Result.from_json(json.loads(rows[0][0])) if rows else None
 
-    def fingerprints(self, lab: str) -> dict[str, str]:
-        """What each student's result was made from; "" where it must be made again."""
-        return dict(self._select(f"SELECT r.student_id, r.fingerprint {OURS}", lab))
+    def fingerprints(self, lab: str) -> dict[str, Fingerprint]:
+        rows = self._select(f"SELECT r.student_id, r.work, r.rest {OURS}", lab)
+        return {student: Fingerprint(*parts) for student, *parts in rows}
+
+    def is_current(self, lab: str, student: str) -> bool:
+        """Whether there is a result, and the files that it was made from are still the ones in submitted/."""
+        rows = self._select(f"SELECT r.work {OURS} AND r.student_id = ?", lab, student)
+        return bool(rows) and rows[0][0] in ("", read_work(self.course, lab, student)[1])
 
     def scored(self, lab: str) -> set[str]:
         return {student for (student,) in self._select(f"SELECT r.student_id {OURS} AND r.scored", lab)}
@@ -114,7 +120,7 @@ class Book:
             self.warnings += rows.warnings
             self._labs[lab] = rows, Autograded(self.course, lab)
 
-    def store(self, lab: str, student: str, result: Result, fingerprint: str = "") -> Result:
+    def store(self, lab: str, student: str, result: Result, fingerprint: Fingerprint | None = None) -> Result:
         """Store a result, subject to the seal, and return what now counts. Manual marks are left alone."""
         with exclusive(self.course), self._explained():
             if lab not in self._labs:
@@ -126,8 +132,10 @@ class Book:
                 self.course.feedback(student, lab).unlink(missing_ok=True)
             # The fingerprint comes last, so a run that dies here grades this student again.
             autograded.write(student, result, found)
-            cached = "" if result.status == "grader_error" else fingerprint
-            rows.store(student, result, cached, found.get("timestamp.txt"))
+            fingerprint = fingerprint or Fingerprint()
+            if result.status == "grader_error":  # Never cached.
+                fingerprint = Fingerprint(fingerprint.work)
+            rows.store(student, result, fingerprint, found.get("timestamp.txt"))
             return result
 
     def expire(self, lab: str, student: str) -> None:
@@ -135,7 +143,7 @@ class Book:
         if self.result(lab, student):
             with self._explained():
                 self._connect().execute(
-                    "UPDATE held_out_result SET fingerprint = '' WHERE student_id = ? "
+                    "UPDATE held_out_result SET rest = '' WHERE student_id = ? "
                     "AND assignment_id = (SELECT id FROM assignment WHERE name = ?)",
                     (student, lab),
                 )

@@ -15,6 +15,7 @@ from sqlalchemy.orm import Session
 
 from course.folder import Course
 from course.gradebook.cells import marked_leavers, sync_cells
+from course.gradebook.work import Fingerprint
 from course.results import Result
 
 STUDENTS, GRADES, COMMENTS = api.Student.__table__, api.Grade.__table__, api.Comment.__table__
@@ -24,7 +25,7 @@ RESULTS = sql.Table(
     sql.MetaData(),
     sql.Column("assignment_id", sql.String(32), primary_key=True),
     sql.Column("student_id", sql.String(128), primary_key=True),
-    sql.Column("fingerprint", sql.String(64), nullable=False),
+    *(sql.Column(part, sql.String(64), nullable=False) for part in Fingerprint._fields),
     sql.Column("scored", sql.Boolean, nullable=False),
     # Digests by cell of the answers last shown in formgrader, which manual marks refer to.
     sql.Column("answers", sql.JSON, nullable=False),
@@ -43,7 +44,7 @@ PUT_SUBMISSION = _upsert(SUBMISSIONS, ("assignment_id", "student_id"), "timestam
 PUT_NOTEBOOK = _upsert(NOTEBOOKS, ("notebook_id", "assignment_id"), "late_submission_penalty")
 PUT_GRADE = _upsert(GRADES, ("cell_id", "notebook_id"), "auto_score", "needs_manual_grade")
 PUT_COMMENT = _upsert(COMMENTS, ("cell_id", "notebook_id"), "auto_comment")
-PUT_RESULT = _upsert(RESULTS, ("assignment_id", "student_id"), "fingerprint", "scored", "answers", "result")
+PUT_RESULT = _upsert(RESULTS, ("assignment_id", "student_id"), "work", "rest", "scored", "answers", "result")
 
 
 def _create_tables(db: sql.Connection) -> None:
@@ -97,7 +98,7 @@ class LabRows:
             self.commented = {cell.id: cell.name for cell in notebook.solution_cells + notebook.task_cells}
             self.free = {cell.name: 0.0 for cell in notebook.task_cells if not cell.max_score}
 
-    def store(self, student: str, result: Result, fingerprint: str, timestamp: bytes | None) -> None:
+    def store(self, student: str, result: Result, fingerprint: Fingerprint, timestamp: bytes | None) -> None:
         key = {"assignment_id": self.assignment_id, "student_id": student}
         with self.engine.begin() as db:
             db.execute(PUT_STUDENT, {"id": student})
@@ -120,7 +121,7 @@ class LabRows:
                 db.execute(sql.delete(NOTEBOOKS).filter_by(id=notebook.id))
                 db.execute(sql.delete(SUBMISSIONS).filter_by(id=submission.id))
 
-            ours = {"fingerprint": fingerprint, "scored": result.score is not None, "answers": answers}
+            ours = {**fingerprint._asdict(), "scored": result.score is not None, "answers": answers}
             db.execute(PUT_RESULT, key | ours | {"result": json.dumps(result.to_json())})
 
     def _of(self, table: sql.Table, notebook_id: str) -> tuple[Any, Any]:

@@ -120,15 +120,13 @@ def is_held_back(result: Result) -> bool:
     return any(KEPT in note for note in result.notes)
 
 
-def enforce(course: Course, outline: Outline, student: str, graded: Result) -> Result:
-    """The result that counts: `graded`, but with the spent answers' results in place of later ones."""
-    result = copy.deepcopy(graded)
-    for puzzle in result.puzzles.values():  # The engine may have reused a result that we remarked on.
-        puzzle.remarks = [remark for remark in puzzle.remarks if KEPT not in remark]
+def enforce(course: Course, outline: Outline, student: str, result: Result) -> Result:
+    """The result that counts: this one, but with the spent answers' results in place of later ones."""
     seal = read(course, outline.lab, student)
     if not seal or not seal.spent or result.status == "grader_error":
         return result
 
+    result = copy.deepcopy(result)
     kept = _rescaled(seal.result, outline)
     spent = [name for name in seal.spent if name in outline.puzzles]
     if not spent:

@@ -1,0 +1,59 @@
+"""Who is in the class, and whose stored result is out of date."""
+
+import difflib
+from collections.abc import Sequence
+
+from course.errors import CourseError
+from course.folder import Course
+from course.gradebook import seal
+from course.gradebook.autograded import receipts
+from course.gradebook.book import Book
+from course.gradebook.work import Fingerprint
+from course.grading.bundle import digest_of, load_bundle
+from course.intake.roster import enrolled
+
+
+class Plan:
+    def __init__(self, course: Course, lab: str) -> None:
+        self.course, self.lab = course, lab
+        self.bundle = load_bundle(course, lab)
+        # The source's prose and marking guides are in each notebook that formgrader shows.
+        self._lab_digest = digest_of(course.source(lab).read_bytes(), self.bundle.digest)
+
+    def students(self, book: Book, chosen: Sequence[str] = ()) -> list[str]:
+        """All who handed in, are on the roster, or were graded before; or those of them that are chosen."""
+        submitted = self.course.root / "submitted"
+        known = {path.parent.name for path in submitted.glob(f"[!.]*/{self.lab}")}
+        if bad := sorted(name for name in known if name != name.encode(errors="replace").decode()):
+            raise CourseError(f"{submitted / bad[0]} has a name that is not UTF-8. Rename that folder.")
+        known |= {*enrolled(self.course, self.lab), *book.fingerprints(self.lab)}
+        for student in chosen:
+            if student not in known:
+                close = difflib.get_close_matches(student, known, n=1)
+                advice = f"Did you mean {close[0]}?" if close else "Collect their work first."
+                raise CourseError(f"{submitted} and the roster have no {student!r} for {self.lab}. {advice}")
+        return sorted(set(chosen) or known)
+
+    def fingerprint(self, student: str, work: str) -> Fingerprint:
+        reopenings = seal.reopenings(self.course, self.lab, student)
+        return Fingerprint(
+            work, digest_of(self._lab_digest, receipts(self.course, student, self.lab), reopenings)
+        )
+
+    def changed(self, book: Book, students: Sequence[str]) -> list[str]:
+        stored, scored = book.fingerprints(self.lab), book.scored(self.lab)
+        return [
+            student
+            for student in students
+            if student not in stored
+            or (student in scored and not self.course.autograded(student, self.lab).is_file())
+            or stored[student] != self.fingerprint(student, stored[student].work)
+            or not book.is_current(self.lab, student)
+        ]
+
+
+def out_of_date(course: Course, lab: str) -> list[str]:
+    """The students whom `course grade` would grade now. Worth a warning before scores go out."""
+    plan = Plan(course, lab)
+    with Book(course) as book:
+        return plan.changed(book, plan.students(book))

@@ -1,0 +1,143 @@
+"""One run over a class. Only this thread touches the gradebook, and each result is safe once stored."""
+
+import os
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+
+from course.batch.graders import Graders, on_cluster, on_this_machine
+from course.batch.plan import Plan
+from course.errors import CourseError
+from course.folder import Course
+from course.gradebook.book import Book
+from course.gradebook.lock import exclusive
+from course.gradebook.seal import is_held_back
+from course.gradebook.work import Fingerprint, read_work
+from course.grading import engine
+from course.lab.notebook.model import Unreadable
+from course.results import Result
+from course.terminal import progress
+
+# Submissions queued for each job: enough to keep it busy while nbgrader loads, few enough for flat memory.
+AHEAD = 16
+
+
+@dataclass(frozen=True)
+class Move:
+    """A score that a regrade changed. None is no score."""
+
+    student: str
+    puzzle: str | None  # None for a submission that gained or lost its whole score.
+    before: float | None
+    after: float | None
+
+    def __str__(self) -> str:
+        before, after = ("none" if score is None else f"{score:g}" for score in (self.before, self.after))
+        return f"{self.student}: {self.puzzle or 'score'} {before} -> {after}"
+
+
+@dataclass
+class Run:
+    lab: str
+    students: list[str]
+    graded: list[str]  # The others' stored results were up to date.
+    moves: list[Move] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    guards_off: list[str] = field(default_factory=list)
+
+
+def _moves(student: str, before: Result | None, after: Result) -> list[Move]:
+    if before is None or before.score is after.score is None:
+        return []
+    if before.score is None or after.score is None:
+        return [Move(student, None, before.score, after.score)]
+    old, new = ({name: puzzle.score for name, puzzle in r.puzzles.items()} for r in (before, after))
+    return [
+        Move(student, name, old.get(name), new.get(name))
+        for name in new | old
+        if old.get(name) != new.get(name)
+    ]
+
+
+def _processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _grade(plan: Plan, graders: Graders, student: str, previous: Result | None) -> tuple[Result, Fingerprint]:
+    points = sum(plan.bundle.outline.puzzles.values())
+    try:
+        files, digest = read_work(plan.course, plan.lab, student)
+        fingerprint = plan.fingerprint(student, digest)
+        if isinstance(files, Unreadable):
+            return Result("unreadable", points, [str(files)]), fingerprint
+        return graders.grade(files, previous), fingerprint
+    except CourseError:
+        raise
+    except Exception:  # A fault of ours over one submission must not stop the others.
+        note = "Grading failed. That is not your fault; staff will grade this again."
+        return Result("grader_error", points, [note], fault=traceback.format_exc()), Fingerprint()
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[Callable[..., Future[tuple[Result, Fingerprint]]]]:
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield pool.submit
+    finally:
+        # After Ctrl-C or a full disk, do not wait for work that will not be stored.
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _grade_all(plan: Plan, book: Book, graders: Graders, run: Run, force: bool) -> None:
+    waiting = iter(run.graded)
+    flying: dict[Future[tuple[Result, Fingerprint]], tuple[str, Result | None]] = {}
+    with _threads(graders.jobs) as submit, progress(f"Grading {run.lab}", len(run.graded)) as advance:
+
+        def top_up() -> None:
+            for student in islice(waiting, graders.jobs + AHEAD * min(graders.jobs, 16) - len(flying)):
+                before = book.result(run.lab, student)
+                # What the seal put together is not a result of the engine's, so none of it is reused.
+                previous = None if force or (before and is_held_back(before)) else before
+                flying[submit(_grade, plan, graders, student, previous)] = student, before
+
+        top_up()
+        book.sync(run.lab)
+        while flying:
+            for future in wait(flying, return_when=FIRST_COMPLETED).done:
+                student, before = flying.pop(future)
+                run.moves += _moves(student, before, book.store(run.lab, student, *future.result()))
+                advance()
+            top_up()
+    run.moves.sort(key=lambda move: move.student)
+
+
+def grade_class(
+    course: Course,
+    lab: str,
+    *,
+    students: Sequence[str] = (),
+    jobs: int | None = None,
+    force: bool = False,
+    scheduler: str | None = None,
+) -> Run:
+    """Bring the gradebook up to date for `students`, by default all. Read the results from `Book`."""
+    with exclusive(course), Book(course) as book:
+        plan = Plan(course, lab)
+        everyone = plan.students(book, students)
+        run = Run(lab, everyone, everyone if force else plan.changed(book, everyone))
+        handed_in = sum(course.submitted(student, lab).exists() for student in run.graded)
+        if run.graded:
+            if scheduler and handed_in:
+                place = on_cluster(plan.bundle, scheduler, jobs)
+            else:
+                place = on_this_machine(plan.bundle, min(jobs or _processors(), handed_in))
+            with place as graders:
+                _grade_all(plan, book, graders, run, force)
+                run.guards_off = graders.guards_off()
+        elif not scheduler:
+            run.guards_off = engine.guards_off(plan.bundle)
+        run.warnings = [*plan.bundle.warnings, *book.warnings]
+        return run

@@ -1,0 +1,36 @@
+import click
+
+from course.errors import CourseError
+from course.folder import Course
+from course.terminal import say_json, warn
+
+
+@click.command()
+@click.argument("lab")
+@click.option(
+    "--jobs", type=click.IntRange(min=1), metavar="N", help="Grade N at once. [default: one a core]"
+)
+@click.option(
+    "--student", "students", multiple=True, metavar="ID", help="Only this student. May be repeated."
+)
+@click.option("--force", is_flag=True, help="Grade again even where nothing has changed.")
+@click.option("--json", "as_json", is_flag=True, help="Print the results as one JSON document.")
+@click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
+def grade(
+    lab: str, jobs: int | None, students: tuple[str, ...], force: bool, as_json: bool, scheduler: str | None
+) -> None:
+    """Grade whatever lies in submitted/ and has changed."""
+    from course.batch import grade_class, summary
+
+    course = Course.find()
+    lab = course.lab(lab)
+    try:
+        run = grade_class(course, lab, students=students, jobs=jobs, force=force, scheduler=scheduler)
+    except KeyboardInterrupt:
+        raise CourseError("Stopped. What was graded is kept; run the command again for the rest.") from None
+    if as_json:
+        say_json(summary.as_json(course, run))
+    else:
+        summary.say_summary(course, run)
+    if failure := summary.warn_staff(course, run, warn):
+        raise CourseError(failure)

@@ -1,0 +1,28 @@
+"""`nbgrader generate_assignment`, free to add and remove cells after collection."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from nbconvert.exporters import NotebookExporter
+
+from course.folder import Course
+from course.gradebook.book import Book
+from course.hooks.converter import wrap_run
+
+
+class Release(NotebookExporter):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        # With --no-db, as in `course build`, the gradebook is left alone.
+        if self.parent and not self.parent.no_database:
+            wrap_run(self.parent, self._run)
+
+    def _run(self, course: Course, own_loop: Callable[[], None]) -> None:
+        """nbgrader refuses a changed set of cells once there are submissions, so we change it first."""
+        with Book(course) as book:
+            for lab in sorted({Path(folder).name for folder in self.parent.assignments} & set(course.labs)):
+                book.sync(lab)
+        for warning in book.warnings:
+            self.log.warning("%s", warning)
+        own_loop()

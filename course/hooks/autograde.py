@@ -1,0 +1,86 @@
+"""`nbgrader autograde`, with our engine in place of Execute."""
+
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from nbconvert.exporters import NotebookExporter
+
+from course.batch import grade_class, summary
+from course.batch.plan import Plan
+from course.errors import CourseError
+from course.folder import Course
+from course.gradebook import seal
+from course.gradebook.book import Book
+from course.grading.engine import close_workers
+from course.hooks.converter import wrap_run
+from course.terminal import printable
+
+
+class Engine(NotebookExporter):
+    """Grades the labs as `course grade` does. Any other assignment is left to nbgrader.
+
+    It replaces nbgrader's loop, not just Execute: that loop stops at a duplicated cell, and records zeros
+    for a misnamed notebook before any preprocessor runs.
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        wrap_run(self.parent, self._run)
+
+    def _run(self, course: Course, own_loop: Callable[[], None]) -> None:
+        converter = self.parent
+        labs = [lab for lab in course.labs if fnmatchcase(lab, converter.coursedir.assignment_id)]
+        if labs and self.config.Execute.get("enabled") is False:
+            raise CourseError("--no-execute would trust the outputs that students saved. Leave it out.")
+        failures = [failure for lab in labs if (failure := self._grade(course, lab))]
+        close_workers()  # formgrader's autograde button runs this inside a long-lived server.
+        converter.assignments = {
+            folder: found for folder, found in converter.assignments.items() if Path(folder).name not in labs
+        }
+        own_loop()
+        if failures:
+            raise CourseError("\n".join(failures))
+
+    def _grade(self, course: Course, lab: str) -> str | None:
+        folders = self.parent.coursedir
+        with Book(course) as book:
+            chosen = [
+                student
+                for student in Plan(course, lab).students(book)
+                if (student == folders.student_id or fnmatchcase(student, folders.student_id))
+                and student not in folders.student_id_exclude.split(",")
+            ]
+        if not chosen:
+            return None
+        run = grade_class(course, lab, students=chosen, force=self.parent.force)
+        # Through the log, which formgrader's autograde button shows.
+        for student, result in summary.results(course, run):
+            score = "no score" if result.score is None else f"{result.score:g} / {result.max_score:g}"
+            self.log.info("%s", printable(" ".join([f"{student}: {result.status}, {score}.", *result.notes])))
+        for move in run.moves:
+            self.log.info("%s", printable(move))
+        return summary.warn_staff(course, run, lambda text: self.log.warning("%s", printable(text)))
+
+
+class StockExecute(NotebookExporter):
+    """nbgrader's own steps, for comparison: the graders run in the student's kernel, with no isolation."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        wrap_run(self.parent, self._run)
+
+    def _run(self, course: Course, own_loop: Callable[[], None]) -> None:
+        folders = [Path(folder) for folder in self.parent.assignments if Path(folder).name in course.labs]
+        with Book(course) as book:
+            for lab in {folder.name for folder in folders}:
+                book.sync(lab)
+            for folder in folders:
+                student, lab = folder.parent.name, folder.name
+                if (record := seal.read(course, lab, student)) and record.spent:
+                    raise CourseError(
+                        f"{student}'s seal is spent, which Execute cannot honour. Run: course grade {lab}"
+                    )
+                book.expire(lab, student)
+        own_loop()

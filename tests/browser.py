@@ -1,0 +1,94 @@
+"""A real browser and a real Jupyter server, both kept to this machine. Import `page` to use it."""
+
+import contextlib
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+def _is_remote(url):
+    parts = urlsplit(url)
+    return parts.scheme in ("http", "https") and parts.hostname != "127.0.0.1"
+
+
+@contextlib.contextmanager
+def open_page(width=1280, height=900):
+    """A Playwright page. Requests to other hosts are refused and listed in `page.refused`."""
+    playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not chromium:
+        pytest.skip("no Chromium on the PATH")
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=chromium, args=FLAGS)
+        try:
+            page = browser.new_page(viewport={"width": width, "height": height})
+            page.set_default_timeout(120_000)
+            page.refused = []
+            page.context.route(
+                _is_remote, lambda route: (page.refused.append(route.request.url), route.abort())
+            )
+            yield page
+        finally:
+            browser.close()
+
+
+@pytest.fixture
+def page():
+    with open_page() as opened:
+        yield opened
+
+
+@contextlib.contextmanager
+def jupyter_server(folder, *options, app="jupyter_server"):
+    """Serves `folder` on a free loopback port. Yields a function from a path to its full address."""
+    token = secrets.token_hex(8)
+    with tempfile.TemporaryDirectory() as home, open(Path(home, "log"), "w+") as log:
+        homes = {f"JUPYTER_{name}_DIR": f"{home}/{name}" for name in ("RUNTIME", "CONFIG", "DATA")}
+        command = [sys.executable, "-m", app, "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+        server = subprocess.Popen(
+            [*command, *options],
+            cwd=folder,
+            env=os.environ | homes | {"JUPYTER_TOKEN": token},
+            stdout=log,
+            stderr=log,
+        )
+        try:
+            port = _wait_for_port(server, Path(home, "RUNTIME"), Path(home, "log"))
+            yield lambda path: f"http://127.0.0.1:{port}/{path}{'&' if '?' in path else '?'}token={token}"
+        finally:
+            server.terminate()
+            try:
+                server.wait(30)
+            except subprocess.TimeoutExpired:
+                server.kill()
+                server.wait()
+
+
+def _wait_for_port(server, runtime, log):
+    deadline = time.monotonic() + 300
+    while server.poll() is None and time.monotonic() < deadline:
+        with contextlib.suppress(StopIteration, ValueError):
+            port = json.loads(next(runtime.glob("jpserver-*.json")).read_text())["port"]
+            if "is running at" in log.read_text():
+                return port
+        time.sleep(0.2)
+    raise AssertionError(f"Jupyter did not start:\n{log.read_text()}")
