@@ -1,0 +1,67 @@
+import numpy as np
+from scipy import sparse
+
+from course.grading.api import as_matrix, as_sparse, aspect, right, wrong
+
+BY_HAND = True
+COUNTS = sparse.csr_matrix([[1, 2, 0, 2], [0, 5, 12, 0], [7, 0, 0, 0]])
+WEIGHTS = sparse.csr_matrix([[0.1, 0.0], [0.2, 0.15], [2.5, 6.0]])
+WITH_ZERO_ROWS = sparse.csr_matrix([[0, 0, 0], [2, 0, 1], [0, 1, 0], [0, 0, 0]])
+
+
+@aspect(2)
+def test_rows_get_length_one(answer):
+    answer.compare(COUNTS, read=as_matrix, case="The rows [1, 2, 0, 2], [0, 5, 12, 0] and [7, 0, 0, 0]")
+
+
+@aspect(1)
+def test_weights_stay_sparse(answer):
+    answer.compare(WEIGHTS, read=as_sparse, case="The rows [0.1, 0], [0.2, 0.15] and [2.5, 6]")
+
+
+@aspect(1)
+def test_zero_rows_stay_zero(answer):
+    answer.compare(WITH_ZERO_ROWS, read=as_matrix, case="Four rows, the first and last all zeros")
+
+
+def divided(X, lengths):
+    return sparse.csr_matrix(X.toarray() / np.where(lengths == 0, 1, lengths))
+
+
+@wrong("divides by the row's sum", "A row's length is the square root of its sum of squares, not its sum.")
+def by_sum(X):
+    return divided(X, X.toarray().sum(axis=1, keepdims=True))
+
+
+@wrong("leaves out the square root", "The sum of squares is the length squared. Take its square root.")
+def by_squares(X):
+    return divided(X, (X.toarray() ** 2).sum(axis=1, keepdims=True))
+
+
+@wrong("scales the columns", "Each report is a row, so find the lengths along axis=1.")
+def by_column(X):
+    return divided(X, np.linalg.norm(X.toarray(), axis=0))
+
+
+@wrong("divides zero by zero", "A zero row has length 0, and 0 / 0 is nan. Leave that row as it is.")
+def unguarded(X):
+    with np.errstate(invalid="ignore"):
+        return sparse.csr_matrix(X.toarray() / np.linalg.norm(X.toarray(), axis=1, keepdims=True))
+
+
+@wrong("leaves short rows short", "Only a length of 0 is special. A row shorter than 1 must grow.")
+def at_least_one(X):
+    return divided(X, np.maximum(np.linalg.norm(X.toarray(), axis=1, keepdims=True), 1))
+
+
+@right
+def slice_by_slice(X):
+    scaled = X.astype(float)
+    for start, end in zip(scaled.indptr, scaled.indptr[1:]):
+        scaled.data[start:end] /= np.linalg.norm(scaled.data[start:end])
+    return scaled
+
+
+@right
+def with_a_tiny_guard(X):
+    return X.multiply(1 / (np.sqrt(X.multiply(X).sum(axis=1)) + 1e-12))

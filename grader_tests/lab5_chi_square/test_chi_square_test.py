@@ -1,0 +1,75 @@
+import numpy as np
+from scipy import special, stats
+
+from course.grading.api import as_number, as_parts, aspect, right, wrong
+
+from reference import chi_square
+
+OFF_LIMITS = ("scipy.stats.contingency.chi2_contingency",)
+NAMES = ("degrees_of_freedom", "p_value")
+
+
+def as_test(value):
+    return {name: as_number(part, name) for name, part in zip(NAMES, as_parts(value, NAMES))}
+
+
+def as_exponent(value):
+    p = as_test(value)["p_value"]
+    return {"log10 of the p-value": float(np.log10(p)) if p > 0 else -np.inf}
+
+
+@aspect(1)
+def test_degrees_of_freedom(answer):
+    for table in ([[5, 1, 2, 6], [1, 7, 3, 3], [2, 3, 4, 1]], [[4, 9, 2], [6, 5, 7]]):
+        case = f"For the table {table}"
+        answer.compare(np.array(table), read=lambda value: {NAMES[0]: as_test(value)[NAMES[0]]}, case=case)
+
+
+@aspect(2)
+def test_p_value(answer):
+    for table in ([[5, 1, 2, 6], [1, 7, 3, 3], [2, 3, 4, 1]], [[9, 4], [3, 11]]):
+        answer.compare(np.array(table), read=as_test, case=f"For the table {table}")
+
+
+@aspect(1)
+def test_tiny_p_value(answer):
+    table = [[200, 30, 90], [20, 150, 60]]
+    case = f"For the table {table}, whose p-value is tiny but not 0"
+    answer.compare(np.array(table), read=as_exponent, case=case, mistakes=[one_minus_cdf, left_tail])
+
+
+def free_cells(table):
+    return (table.shape[0] - 1) * (table.shape[1] - 1)
+
+
+@wrong(
+    "counts all cells but one", "Every margin is fixed, so only (rows - 1) × (columns - 1) cells are free."
+)
+def cells_less_one(table):
+    return table.size - 1, stats.chi2.sf(chi_square(table), table.size - 1)
+
+
+@wrong("takes the left tail", "The p-value is the area to the right: gaps at least as large as ours.")
+def left_tail(table):
+    return free_cells(table), stats.chi2.cdf(chi_square(table), free_cells(table))
+
+
+@wrong("takes the curve's height", "The p-value is an area under the curve, not its height.")
+def density(table):
+    return free_cells(table), stats.chi2.pdf(chi_square(table), free_cells(table))
+
+
+@wrong("subtracts from 1", "1 - cdf rounds to 0 below about 1e-16. Ask for the right-hand area directly.")
+def one_minus_cdf(table):
+    return free_cells(table), 1 - stats.chi2.cdf(chi_square(table), free_cells(table))
+
+
+@wrong("calls the whole test", "Use your chi_square and the curve in stats.chi2.", when="off_limits")
+def borrowed(table):
+    result = stats.chi2_contingency(table, correction=False)
+    return result.dof, result.pvalue
+
+
+@right
+def incomplete_gamma(table):
+    return np.array([free_cells(table), special.gammaincc(free_cells(table) / 2, chi_square(table) / 2)])
