@@ -1,0 +1,37 @@
+import numpy as np
+
+from course.grading.api import as_number, aspect, require, right, show, wrong
+
+
+@aspect(1)
+def test_is_an_accuracy(answer):
+    got = answer()
+    require(not isinstance(got, str), f"Expected a number, but got the text {show(got)}.", as_words)
+    estimate = as_number(got)
+    mistake = percentage if 1 < estimate <= 100 else None
+    require(0 <= estimate <= 1, f"Expected a number from 0 to 1, but got {show(estimate)}.", mistake)
+    answer.record(estimate=estimate)
+
+
+@wrong("gives a percentage", "Give a share: 0.63 for 63%.")
+def percentage():
+    return 88
+
+
+@wrong("gives text", "Return the number itself, without quotes or a percent sign.")
+def as_words():
+    return "88%"
+
+
+@wrong(
+    "uses a variable from an explore cell",
+    "The grader does not run those cells. Type the number itself.",
+    when="NameError",
+)
+def from_the_notebook():
+    return np.mean(final == actual)  # noqa: F821
+
+
+@right
+def mean_of_typed_folds():
+    return np.mean([0.41, 0.52, 0.47])
