@@ -35,10 +35,10 @@ def export(lab: str, out: Path, template: Path | None, column: str | None, zeros
     course = Course.find()
     lab = course.lab(lab)
     with exclusive(course):
-        everybody = list(standings(course, lab, out_of_date(course, lab)))
+        everybody = list(standings(course, lab))
         if not any(standing.result for standing in everybody):
             raise CourseError(f"Nothing of {lab} is graded as it now stands. Run: course grade {lab}")
-        warnings = cautions(course, lab, everybody)
+        warnings = cautions(course, lab, everybody, out_of_date(course, lab))
         if template:
             filled = fill_template(course, lab, everybody, template, column, zeros)
             content, sent, wrote = filled.content, filled.sent, f"{filled.count} grades in {filled.column!r}"

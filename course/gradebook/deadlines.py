@@ -55,8 +55,8 @@ class Policy:
     extensions: Mapping[str, datetime] = field(default_factory=dict)  # By the name written in course.toml.
 
     def judge(self, submitted: datetime | None, flagged: bool, until: datetime | None = None) -> Lateness:
-        due = until or self.due
-        on_time = Lateness(submitted, due, extended=until is not None)
+        due = max(filter(None, (self.due, until)), default=None)  # The due date may have moved past it.
+        on_time = Lateness(submitted, due, extended=due != self.due)
         if submitted is None or due is None:
             return replace(on_time, late=flagged)
         by = submitted.astimezone(UTC) - due.astimezone(UTC)  # Within one zone, Python ignores clock changes.
@@ -164,7 +164,12 @@ def handed_in(
         if time is None and policy.due:
             raise mistake("late.timezone", "is needed: the LMS's times have no zone. Give the one it shows.")
         return time
-    return timestamps.read_stamp(stamp, path) if stamp.strip() else None
+    try:
+        return timestamps.read_stamp(stamp, path) if stamp.strip() else None
+    except CourseError:
+        if policy.due:
+            raise
+        return None
 
 
 def grant(course: Course, lab: str, typed: str, until: str) -> tuple[str | None, datetime]:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from course.folder import Course
 from course.gradebook import seal
@@ -42,7 +42,9 @@ def final_score(standing: Standing, zeros: bool) -> float | None:
 def own_table(outline: Outline, everybody: Iterable[Standing], zeros: bool) -> bytes:
     names = [*outline.puzzles, *outline.written]
     header = ["student", "name", "email", "status", "total", "max_score", "raw_score", "late_penalty"]
-    rows: list[Sequence[Cell]] = [[*header, *names, "submitted", "lateness", "unmarked"]]
+    ending = ["submitted", "lateness", "unmarked"]
+    titles = [f"{name} (points)" if name in header + ending else name for name in names]
+    rows: list[Sequence[Cell]] = [[*header, *titles, *ending]]
     for s in everybody:
         items = s.puzzles | s.written
         scores = [items[name].score if items else None for name in names]
@@ -63,14 +65,20 @@ def some(students: Sequence[str], most: int = 20) -> str:
     return ", ".join(students[:most]) + (f" and {len(students) - most} more" if len(students) > most else "")
 
 
-def cautions(course: Course, lab: str, everybody: Sequence[Standing]) -> list[str]:
+def cautions(
+    course: Course, lab: str, everybody: Sequence[Standing], stale: Collection[str] = ()
+) -> list[str]:
+    """Warnings for staff. `stale` is whom `course grade` would grade again."""
     policy, known = read_policy(course, lab), Directory(everyone(course, lab))
     scored = [s for s in everybody if s.total is not None]
     groups = {
-        f"Left empty, as new or changed since grading (run `course grade {lab}`)": [
+        f"No score, as new or changed since grading (run `course grade {lab}`)": [
             s for s in everybody if s.status == "ungraded"
         ],
-        "Left empty, as a grader failed": [s for s in everybody if s.status == "grader_error"],
+        f"Graded before the lab, its graders or the corpus changed (run `course grade {lab}`)": [
+            s for s in scored if s.student in stale
+        ],
+        "No score, as a grader failed": [s for s in everybody if s.status == "grader_error"],
         "Unmarked written answers count 0 until they are marked in formgrader": [
             s for s in scored if s.unmarked
         ],

@@ -38,6 +38,10 @@ def fill_template(
     sheet = read_class_list(path)
     table, by_id = sheet.table, {s.student: s for s in everybody}
     column = _named_column(table, wanted) if wanted else _lab_column(sheet, lab, course.outline(lab).title)
+    if column in sheet.identity:
+        raise CourseError(
+            f"{path}: {table.header[column]!r} says who a row is. Give --column the lab's column."
+        )
     known = {student: record for student, record in everyone(course, lab).items() if student in by_id}
     owners = _owners(sheet, known)
     absent = [s for s in everybody if s.status != "missing" and s.student not in owners.values()]

@@ -1,7 +1,7 @@
 """The one place where a student's total is worked out, for exports, feedback and the class report."""
 
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -54,11 +54,8 @@ class Standing:
         return None if self.raw_score is None else max(0.0, round(self.raw_score - self.penalty, 2))
 
 
-def standings(course: Course, lab: str, stale: Collection[str] = ()) -> Iterator[Standing]:
-    """Everyone on the roster, in submitted/ or in the gradebook, in order of id.
-
-    Pass `course.batch.out_of_date` as `stale`, so that the score of a replaced attempt never goes out.
-    """
+def standings(course: Course, lab: str) -> Iterator[Standing]:
+    """Everyone on the roster, in submitted/ or in the gradebook, in order of id."""
     outline, policy, known = course.outline(lab), read_policy(course, lab), everyone(course, lab)
     max_score = round(sum(outline.puzzles.values()) + sum(outline.written.values()), 2)
     extensions = {}
@@ -68,12 +65,10 @@ def standings(course: Course, lab: str, stale: Collection[str] = ()) -> Iterator
     present = {student for student in known if any(course.submitted(student, lab).glob("*"))}
 
     with Book(course) as book:
-        marks, fingerprints = book.marks(lab), book.fingerprints(lab)
-        # A result without a fingerprint cannot be compared with the files.
-        replaced = {student for student in stale if fingerprints.get(student)}
-        for student in sorted({*enrolled(course, lab), *present, *fingerprints}):
+        marks = book.marks(lab)
+        for student in sorted({*enrolled(course, lab), *present, *book.fingerprints(lab)}):
             record, result = known.get(student), book.result(lab, student)
-            if result and (student in replaced or not _fits(result, outline)):
+            if result and not (book.is_current(lab, student) and _fits(result, outline)):
                 status, result = "ungraded", None
             else:
                 status = result.status if result else "ungraded" if student in present else "missing"
@@ -113,8 +108,6 @@ def _items(
 
 def _granted(course: Course, lab: str) -> dict[str, timedelta]:
     """Extensions given through nbgrader, which stores a length of time as a date counted from 1970."""
-    if not course.gradebook.exists():
-        return {}
     with Book(course) as book:
         if not book.fingerprints(lab):  # This also explains a damaged or busy gradebook.
             return {}

@@ -47,11 +47,10 @@ class Export(ExportPlugin):
         rows: list[list[Cell]] = []
         going_out = {}
         for lab in labs:
-            whole_class = standings(course, lab, out_of_date(course, lab))
-            found = {s.student: s for s in whole_class if not wanted or s.student in wanted}
+            found = {s.student: s for s in standings(course, lab) if not wanted or s.student in wanted}
             going_out[lab], outline = list(found.values()), course.outline(lab)
             most = float(sum(outline.puzzles.values()) + sum(outline.written.values()))
-            for caution in cautions(course, lab, going_out[lab]):
+            for caution in cautions(course, lab, going_out[lab], out_of_date(course, lab)):
                 self.log.warning("%s: %s", lab, printable(caution))
             for student in sorted({*found, *(people.keys() & wanted if wanted else people)}):
                 s, person = found.get(student), people.get(student)

@@ -34,6 +34,7 @@ class ClassList:
     table: Table
     lms: str  # canvas, moodle or plain; Blackboard's file reads as a plain list
     people: dict[int, Person]  # By position in table.rows. Someone listed twice is one object.
+    identity: set[int]  # The columns that say who a row is.
 
 
 def read_class_list(path: Path) -> ClassList:
@@ -58,10 +59,12 @@ def read_class_list(path: Path) -> ClassList:
         columns["email"] = next((i for row in table.rows for i, cell in enumerate(row) if "@" in cell), None)
         whole = 1 if whole is None and "identifier" not in names and columns["email"] == 2 else whole
     elif columns["login"] is None:
-        columns["login"] = columns.pop("number")
+        columns["id"] = columns.pop("number")
+        if columns["id"] is None and whole != column(("student",)):
+            columns["id"] = column(("student",))
     name_columns = [last, first] if first is not None and last is not None else [whole]
 
-    people = {}
+    people: dict[int, Person] = {}
     for index, row in enumerate(table.rows):
         where = f"{path}, line {table.lines[index]}"
         keys = {kind: _identifier(row[i], where) for kind, i in columns.items() if i is not None}
@@ -77,13 +80,14 @@ def read_class_list(path: Path) -> ClassList:
             person.keys["moodle"] = participants[index]
             person.time, person.late = _moodle_time(table, row)
         elif not keys and name:  # A list of names alone.
-            person.keys["login"] = name
+            person.keys["id"] = name
         if not person.keys:
             raise CourseError(f"{where} has no id or email. Fill one in, or delete the row.")
         people[index] = person
     if not people:
         raise CourseError(f"{path} has a header but no students. Download it again.")
-    return ClassList(table, lms, _without_repeats(table, people, named_only=not keys))
+    identity = {i for i in (0, *columns.values(), *name_columns) if i is not None}
+    return ClassList(table, lms, _without_repeats(table, people, named_only=not keys), identity)
 
 
 def _letters(cell: str) -> str:
@@ -143,7 +147,9 @@ def _moodle_time(table: Table, row: list[str]) -> tuple[str, bool]:
 def _without_repeats(table: Table, people: dict[int, Person], named_only: bool) -> dict[int, Person]:
     first_row: dict[tuple[str, str], int] = {}
     for index, person in people.items():
-        kind = next(kind for kind in ("canvas", "moodle", "login", "number", "email") if kind in person.keys)
+        kind = next(
+            kind for kind in ("canvas", "moodle", "login", "id", "number", "email") if kind in person.keys
+        )
         earlier = first_row.setdefault((kind, fold(person.keys[kind])), index)
         if earlier != index and (named_only or people[earlier] != person):
             raise CourseError(

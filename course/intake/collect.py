@@ -79,7 +79,7 @@ def _enrol(sheet: ClassList, known: dict[str, Student], students: dict[str, Stud
     for person, match in zip(people, matches, strict=True):
         # The same person from an earlier list, before this one tied them to their work.
         for double in set(directory.sharing_a_key(person)) - set(matches) if match else ():
-            if double in students and not students[double].attempts:
+            if double in students and not students[double].attempts and directory.could_be(person, double):
                 del students[double]
         student = match or new_id(person, used)
         record = students[student] = known.setdefault(student, Student())
@@ -103,7 +103,8 @@ def _owners(uploads: list[Upload], known: dict[str, Student], done: Collected) -
             continue
         student = owners[sender] = match or new_id(person, used)
         record = done.students[student] = known.setdefault(student, Student())
-        if match and person.name and student not in directory.sharing_a_key(person):
+        certain = student in (person.keys.get("login"), *directory.sharing_a_key(person))
+        if match and person.name and not certain:
             done.notes.append(f"The work of {person.name!r} was taken as that of {student} ({record.name}).")
         record.name = record.name or person.name
         if match is None or done.lms != "plain":

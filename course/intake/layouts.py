@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import accumulate
 from pathlib import PurePosixPath
 
 from course.errors import CourseError
@@ -28,18 +29,18 @@ class Upload:
     prefix: str = ""
     serial: int = 0
     files: dict[str, Entry] = field(default_factory=dict)
+    _is_file: dict[str, bool] = field(default_factory=lambda: {timestamps.NAME: True})  # By folded path.
 
     def add(self, parts: tuple[str, ...], entry: Entry) -> None:
         """File `entry` under a name that no other file or folder has, whatever the letter case."""
         name = "/".join(part.lstrip(".") or "_" for part in parts)
-        while name.lower() == timestamps.NAME or any(_clash(name, other) for other in self.files):
+        while True:
+            *folders, file = accumulate(name.casefold().split("/"), "{}/{}".format)
+            if file not in self._is_file and not any(map(self._is_file.get, folders)):
+                break
             name = f"{len(self.files) + 1}-{name}"
+        self._is_file |= {**dict.fromkeys(folders, False), file: True}
         self.files[name] = entry
-
-
-def _clash(one: str, other: str) -> bool:
-    one, other = one.casefold() + "/", other.casefold() + "/"
-    return one.startswith(other) or other.startswith(one)
 
 
 @dataclass

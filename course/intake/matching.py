@@ -9,7 +9,7 @@ from course.intake.classlist import Person
 from course.intake.roster import Student
 from course.tables import fold
 
-KINDS = ("canvas", "moodle", "anonymous", "login", "email", "number")  # The surest first.
+KINDS = ("canvas", "moodle", "anonymous", "login", "id", "email", "number")  # The surest first.
 
 
 def spellings(name: str) -> set[str]:
@@ -116,7 +116,7 @@ class Directory:
 def new_id(person: Person, used: set[str]) -> str:
     """A folder name that nbgrader accepts and nobody has. `used` holds folded ids, and gains this one."""
     keys = person.keys
-    wanted = keys.get("login") or keys.get("canvas") or keys.get("email", "").partition("@")[0]
+    wanted = keys.get("login") or keys.get("id") or keys.get("canvas") or keys.get("email", "").split("@")[0]
     wanted = wanted or keys.get("number") or f"{person.name[:40] or 'anon'}-{next(iter(keys.values()))}"
     wanted = re.sub(r"[^\w.@-]+", "_", unicodedata.normalize("NFC", wanted))[:60].strip("._@-") or "student"
     student, number = wanted, 1

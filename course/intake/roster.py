@@ -29,7 +29,7 @@ class Attempt:
 @dataclass
 class Student:
     name: str = ""
-    # By kind: canvas, moodle, anonymous, login, email, number. Values of different kinds may coincide.
+    # By kind: canvas, moodle, anonymous, login, id (a class list's), email, number. Two kinds may coincide.
     keys: dict[str, str] = field(default_factory=dict)
     listed: bool = False  # On a roster, and not only in a download.
     attempts: list[Attempt] = field(default_factory=list)  # The last is the one in submitted/.

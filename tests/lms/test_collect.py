@@ -200,6 +200,14 @@ def test_a_class_list_is_joined_by_name_and_says_so(course):
     assert "taken as that of a1" in done["notes"][0]
 
 
+@pytest.mark.parametrize("header", ["id,name,email", "student,name,email"])
+def test_a_class_list_is_joined_to_usernames_through_its_emails(course, header):
+    collect(
+        course, {"Lab 0_s01_attempt_2026-01-30-15-00-00_a.ipynb": "one"}, f"{header}\n71,x,s01@example.edu"
+    )
+    assert work(course) == {"71": "one"}
+
+
 def test_a_translated_worksheet(course):
     roster = "ID;Vollständiger Name;E-Mail-Adresse;Status;Bewertung;Bestwertung\n"
     roster += "Teilnehmer/in11;s01 Test;s01@example.edu;Abgegeben;;8,00\n"

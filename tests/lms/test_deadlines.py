@@ -106,6 +106,12 @@ def test_extensions_before_and_after_submitting(course, more):
     assert "s.08" in read_policy(Course(course.root), LAB).extensions
 
 
+def test_an_extension_never_brings_the_due_date_forward(course):
+    collect(course, BLACKBOARD_LATE)
+    configure(course, POLICY.replace("01-30", "02-20") + "extensions.s01 = 2026-01-31 08:00:00")
+    assert not lateness(course).late
+
+
 def test_a_bad_extension_leaves_the_settings_alone(course):
     assert (
         "due is not set"
