@@ -1,0 +1,116 @@
+"""The students' wheel. It holds only what is listed here, and the same input gives the same bytes."""
+
+import base64
+import hashlib
+import io
+import json
+import re
+import zipfile
+from importlib.metadata import distribution
+from pathlib import Path
+
+from course.corpus import store
+from course.folder import Course
+from course.grading.bundle import load_bundle
+from course.lab import released
+
+PACKAGE = Path(__file__).parents[1]
+NAME = "held_out_kit"
+LAB_MODULES = (
+    "__init__ __main__ checks data handin live plots rehearsal released values waiting watch widgets"
+)
+READER_MODULES = (
+    "__init__ answers decode model names needs ours outline pieces repairs script session written"
+)
+MODULES = (
+    "__init__.py",
+    *(f"lab/{name}.py" for name in LAB_MODULES.split()),
+    *(f"lab/notebook/{name}.py" for name in READER_MODULES.split()),
+)
+REPORTS = ("about.json", "train.json.gz", "validation.json.gz")
+# By the name that imports each. Colab meets every bound; tests/kit/oldest.py tries them.
+REQUIRES = {
+    "IPython": "ipython>=7.34",
+    "ipywidgets": "ipywidgets>=7.7",
+    "matplotlib": "matplotlib>=3.8.4",
+    "numpy": "numpy>=2.0",
+    "pandas": "pandas>=2.2.2",
+    "scipy": "scipy>=1.13",
+    "sklearn": "scikit-learn>=1.6",
+}
+TCGA_TERMS = """
+The reports come from The Cancer Genome Atlas, by way of TCGA-Reports (Kefeli J, Tatonetti N, Patterns
+5(3):100933, 2024). They were joined with their cancer types and split into piles.
+The publisher's deposit, doi:10.17632/hyg5xkznpx.1, is reported to be under CC BY 4.0.
+Its repository has this licence:
+
+"""
+
+
+def wheel_content(course: Course, labs: list[str]) -> dict[str, bytes]:
+    """The files that the wheel installs."""
+    seconds = {}
+    for lab in labs:
+        bundle = load_bundle(course, lab)
+        seconds[lab] = {puzzle: bundle.seconds(puzzle) for puzzle in bundle.outline.puzzles}
+    about = {"format": released.FORMAT, "seconds": seconds}
+    return {
+        **{f"course/{name}": (PACKAGE / name).read_bytes() for name in MODULES},
+        **{f"course/lab/reports/{name}": (store.open_folder(course) / name).read_bytes() for name in REPORTS},
+        "course/lab/reports/NOTICE.txt": _notice(store.corpus_info(course)).encode(),
+        **{f"course/lab/releases/{lab}.ipynb": course.release(lab).read_bytes() for lab in labs},
+        "course/lab/releases/about.json": json.dumps(about, indent=1).encode(),
+    }
+
+
+def _licence() -> str:
+    return distribution("held-out").read_text("licenses/LICENSE") or ""
+
+
+def _notice(corpus: store.CorpusInfo) -> str:
+    notice = (
+        f"Corpus: {corpus.name} ({'synthetic' if corpus.synthetic else 'real'} reports)\n{corpus.credit}\n"
+    )
+    if not corpus.synthetic and "TCGA-Reports" in notice:
+        # The publisher's licence is MIT, as ours is.
+        notice += TCGA_TERMS + re.sub(r"(?m)^Copyright .*", "Copyright (c) 2023 Tatonetti Lab", _licence())
+    return notice
+
+
+def pack_wheel(content: dict[str, bytes]) -> tuple[str, bytes]:
+    """The wheel's file name and bytes."""
+    # pip skips a wheel whose version is installed already, so other content must give another version.
+    serial = int(hashlib.sha256(_record(content).encode()).hexdigest(), 16) % 10**8
+    version = f"{distribution('held-out').version}.{serial}"
+    metadata = [
+        "Metadata-Version: 2.1",
+        "Name: held-out-kit",
+        f"Version: {version}",
+        "Summary: Public checks, plots and reports for the students of the Held Out lab course.",
+        "License: MIT; course/lab/reports/NOTICE.txt credits the reports",
+        "Requires-Python: >=3.11",
+        *(f"Requires-Dist: {requirement}" for requirement in REQUIRES.values()),
+    ]
+    described = {
+        "METADATA": "\n".join(metadata) + "\n",
+        "WHEEL": "Wheel-Version: 1.0\nGenerator: held-out\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "entry_points.txt": "[console_scripts]\nheld-out-check = course.lab.__main__:main\n",
+        "LICENSE": _licence(),
+    }
+    info = f"{NAME}-{version}.dist-info"
+    files = content | {f"{info}/{name}": text.encode() for name, text in described.items()}
+    files[f"{info}/RECORD"] = f"{_record(files)}{info}/RECORD,,\n".encode()
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as wheel:
+        for name, data in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.create_system, entry.external_attr = 3, 0o100644 << 16
+            wheel.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return f"{NAME}-{version}-py3-none-any.whl", buffer.getvalue()
+
+
+def _record(files: dict[str, bytes]) -> str:
+    def digest(data: bytes) -> str:
+        return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
+
+    return "".join(f"{name},sha256={digest(data)},{len(data)}\n" for name, data in files.items())
