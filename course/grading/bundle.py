@@ -33,7 +33,7 @@ def _engine_digest() -> str:
 
 @dataclass(frozen=True)
 class Bundle:
-    outline: Outline
+    outline: Outline = field(repr=False)
     graders: dict[str, bytes] = field(repr=False)
     reference: bytes = field(repr=False)
     limits: Limits
@@ -69,8 +69,13 @@ def _is_sealed(grader: bytes) -> bool:
     return bool(re.search(rb"^SEALED\b[^=\n]*=\s*True", grader, re.MULTILINE))
 
 
-def _functions(source: str | bytes) -> dict[str, str]:
-    return {node.name: ast.dump(node) for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)}
+def _functions(source: str | bytes) -> dict[str, list[str]]:
+    """Each function's code, less its docstring."""
+    return {
+        node.name: [ast.dump(part) for part in (node.args, *node.body[bool(ast.get_docstring(node)) :])]
+        for node in ast.parse(source).body
+        if isinstance(node, ast.FunctionDef)
+    }
 
 
 def _check_reference(course: Course, outline: Outline) -> list[str]:

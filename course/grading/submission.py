@@ -67,6 +67,9 @@ def grade_submission(
     with contextlib.closing(student):
         for name in fresh:
             puzzles[name] = attempt_puzzle(graders, student, name, points[name])
+            if puzzles[name].outcome == "crashed" and name != fresh[0]:
+                student.close()  # An earlier answer may have damaged the process, so try a fresh one.
+                puzzles[name] = attempt_puzzle(graders, student, name, points[name])
         flawed = {name for name, result in puzzles.items() if result.credit < 1 or result.remarks}
         for name in fresh:
             answer = submission.answers[name]
