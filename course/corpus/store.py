@@ -3,6 +3,7 @@
     data/in_use.json          names the corpus in use; without it, the practice corpus
     data/<id>/open/           all that students may read: about.json, train.json.gz, validation.json.gz
     data/<id>/sealed.json.gz
+    data/<id>/order.json      where each report stood before the split
 
 A corpus is written under a digest of its content, and only then named in in_use.json, so a switch is one
 rename. An earlier corpus stays, because a grading run may still be reading it.
@@ -66,6 +67,16 @@ def load_piles(course: Course) -> dict[str, "pd.DataFrame"]:
         }
 
 
+def load_reports(course: Course) -> "pd.DataFrame":
+    """All reports in their first order, on which a split by report depends, with a column for the pile."""
+    import pandas as pd
+
+    with _as_course_error():
+        order = data.read_stored(_folders(course)[1] / "order.json", ["positions"])["positions"]
+    reports = pd.concat(pile.assign(pile=name) for name, pile in load_piles(course).items())
+    return reports.set_axis(order).sort_index()
+
+
 def use_practice(course: Course) -> None:
     _choose(course, "practice")
 
@@ -84,6 +95,8 @@ def write_piles(piles: dict[str, "pd.DataFrame"], origin: Origin, opened: Path, 
     for name, pile in piles.items():
         folder = opened if name in data.OPEN_PILES else sealed
         write_whole(folder / f"{name}.json.gz", gzip.compress(_encode(pile), mtime=0), durable=True)
+    order = {"format": data.FORMAT, "positions": [int(row) for pile in piles.values() for row in pile.index]}
+    write_whole(sealed / "order.json", json.dumps(order) + "\n", durable=True)
     sizes = {name: {"reports": len(pile), "sites": pile["site"].nunique()} for name, pile in piles.items()}
     about = {"format": data.FORMAT, "id": piles_id(piles), **asdict(origin), "piles": sizes}
     write_whole(opened / "about.json", json.dumps(about, indent=2) + "\n", durable=True)

@@ -63,14 +63,14 @@ def chosen_corpus(root: Path) -> Path | None:
     choice = root / "data" / "in_use.json"
     if os.environ.get("HELD_OUT_CORPUS") == "practice" or not choice.exists():
         return None
-    name = _read(choice, ["corpus"])["corpus"]
+    name = read_stored(choice, ["corpus"])["corpus"]
     if not isinstance(name, str) or not re.fullmatch("practice|[0-9a-f]+", name):
         raise DataError(f"{choice} is damaged. {MEND}")
     return None if name == "practice" else choice.parent / name
 
 
 def read_about(folder: Path) -> dict[str, Any]:
-    return _read(folder / "about.json", ["id", "name", "synthetic", "full", "credit", "piles"])
+    return read_stored(folder / "about.json", ["id", "name", "synthetic", "full", "credit", "piles"])
 
 
 def read_pile(folder: Path, pile: str) -> "pd.DataFrame":
@@ -86,11 +86,11 @@ def read_pile(folder: Path, pile: str) -> "pd.DataFrame":
 def _cached_pile(path: Path, *_version: int) -> "pd.DataFrame":
     import pandas as pd
 
-    stored = _read(path, COLUMNS)
+    stored = read_stored(path, COLUMNS)
     return pd.DataFrame({column: stored[column] for column in COLUMNS})
 
 
-def _read(path: Path, keys: list[str]) -> dict[str, Any]:
+def read_stored(path: Path, keys: list[str]) -> dict[str, Any]:
     # JSON, because a CSV reader takes site NA for a missing value and site 06 for the number 6.
     try:
         content = path.read_bytes()
