@@ -8,6 +8,7 @@ from typing import Any
 from course.authoring.build import two_at_a_time
 from course.authoring.gates import running, scores, shape
 from course.authoring.gates.secrets import sealed_reports, secrets
+from course.authoring.kit import kit_faults
 from course.authoring.notebooks import Master
 from course.authoring.trial import Trial, practice_corpus
 from course.corpus.store import corpus_id, load_piles
@@ -38,8 +39,6 @@ class Verdict:
 
 
 def kit(course: Course) -> list[str]:
-    from course.authoring.kit import kit_faults
-
     return kit_faults(course)
 
 
