@@ -77,6 +77,13 @@ def load_reports(course: Course) -> "pd.DataFrame":
     return reports.set_axis(order).sort_index()
 
 
+def files_in_use(course: Course) -> list[Path]:
+    """What a copy of the course needs from data/. Nothing, for the practice corpus."""
+    folder = _folders(course)[1]
+    files = [path for path in sorted(folder.rglob("*")) if path.is_file()]
+    return [] if folder == PRACTICE else [course.root / "data" / "in_use.json", *files]
+
+
 def use_practice(course: Course) -> None:
     _choose(course, "practice")
 

@@ -48,9 +48,11 @@ class Bundle:
     def lab(self) -> str:
         return self.outline.lab
 
+    def is_sealed(self, puzzle: str) -> bool:
+        return _is_sealed(self.graders.get(f"test_{puzzle}.py", b""))
+
     def seconds(self, puzzle: str) -> float:
-        sealed = _is_sealed(self.graders.get(f"test_{puzzle}.py", b""))
-        return self.limits.sealed_seconds if sealed else self.limits.seconds
+        return self.limits.sealed_seconds if self.is_sealed(puzzle) else self.limits.seconds
 
     @cached_property
     def puzzle_digests(self) -> dict[str, str]:
@@ -102,7 +104,7 @@ def _check_reference(course: Course, outline: Outline) -> list[str]:
     return [f"{name} in source/ differs from {path}, which grading uses. {mend}" for name in stale]
 
 
-def _files_under(folder: Path) -> dict[str, bytes]:
+def files_under(folder: Path) -> dict[str, bytes]:
     files = {
         path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()
     }
@@ -114,7 +116,7 @@ def _files_under(folder: Path) -> dict[str, bytes]:
 
 
 def load_bundle(course: Course, lab: str) -> Bundle:
-    outline, graders = course.outline(lab), _files_under(course.graders(lab))
+    outline, graders = course.outline(lab), files_under(course.graders(lab))
     piles = store.load_piles(course) if any(map(_is_sealed, graders.values())) else {}
     return Bundle(
         outline=outline,
@@ -125,6 +127,6 @@ def load_bundle(course: Course, lab: str) -> Bundle:
         require_isolation=course.settings.require_isolation,
         root=course.root,
         corpus_id=store.corpus_id(course),
-        open_files=_files_under(store.open_folder(course)),
+        open_files=files_under(store.open_folder(course)),
         piles={name: {column: pile[column].tolist() for column in pile} for name, pile in piles.items()},
     )

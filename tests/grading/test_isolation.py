@@ -78,6 +78,9 @@ def test_what_students_need_is_allowed(confined):
     for statement in (
         "import course.lab; course.lab.load('train')",
         "import colorsys, scipy.signal",
+        "import joblib, threadpoolctl; assert threadpoolctl.threadpool_info(); joblib.cpu_count()",
+        "import matplotlib.pyplot as plt; plt.title('A plot'); plt.savefig('plot.png'); plt.show()",
+        "import concurrent.futures as f; list(f.ThreadPoolExecutor(2).map(abs, [1]))",
         "import shutil; open('a', 'w').write('x'); shutil.copy2('a', 'b'); os.remove('b')",
         "import tempfile; tempfile.TemporaryFile().write(b'x')",
     ):

@@ -80,7 +80,8 @@ class Confinement:
             readable = [path for folder in libraries for path in _without(folder, hidden)]
             listable = [folder for folder in libraries if folder == PACKAGE.parent]
             readable += [PACKAGE / "lab", PACKAGE / "__init__.py", data]
-            self.ruleset = landlock.make_ruleset(guards.landlock, readable, listable, scratch)
+            readable.append(Path("/proc/self"))  # Each process's own: scikit-learn looks up its libraries there.
+            self.rules = landlock.rules_for(readable, listable, scratch)
         if sys.platform == "linux":
             libc_call("prctl", PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Orphans come to us, to be counted.
 
@@ -94,7 +95,7 @@ class Confinement:
                 self._give_up_root_powers()
             libc_call("prctl", PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
         if self.guards.landlock:
-            landlock.enter(self.ruleset)
+            landlock.enter(self.guards.landlock, self.rules)
         if self.guards.seccomp:
             seccomp.enter(guard_signals=self.guards.landlock < landlock.SCOPES_SINCE)
 

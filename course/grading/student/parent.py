@@ -38,6 +38,7 @@ def warm_up() -> None:
         for last in (LogisticRegression(), KNeighborsClassifier(1, metric="cosine")):
             model = make_pipeline(TfidfVectorizer(), SelectKBest(chi2, k=3), last)
             cross_val_score(model, texts, labels, groups=groups, cv=GroupKFold(2))
+        KNeighborsClassifier(1, algorithm="brute").fit([[0.0], [1.0]], [0, 1]).predict([[0.5]])
         repr(pd.crosstab(pd.Series(labels), pd.Series(groups)))
 
 
