@@ -123,7 +123,7 @@ def _decode(path: Path, content: bytes) -> tuple[str, str]:
     if encoding is None and content[:40].count(0) > len(content[:40]) // 3:
         encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
     if encoding is None:
-        if b"\0" in content[:4096] or content.startswith(b"%PDF"):
+        if b"\0\0" in content[:4096] or content.startswith(b"%PDF"):
             raise CourseError(f"{path} is not a text table: an old .xls, a PDF or a locked file? {RESAVE}")
         trial = content.decode("utf-8", "replace")
         invalid = trial.count("\ufffd") - content.count("\ufffd".encode())

@@ -10,7 +10,7 @@ from course.errors import CourseError
 from course.folder import Course
 from course.gradebook.export import final_score, number, some
 from course.gradebook.standings import Standing
-from course.intake.classlist import ClassList, read_class_list
+from course.intake.classlist import ClassList, is_points_row, read_class_list
 from course.intake.matching import Directory
 from course.intake.roster import Student, everyone
 from course.tables import Table, fold
@@ -157,11 +157,13 @@ def _amount(text: str) -> float:
 def _points_possible(sheet: ClassList, column: int) -> float | None:
     table = sheet.table
     cells = re.findall(r"\[[^\[\]]*?: (?:up to )?([\d.,]+)[^\[\]]*\] ?\|\d+$", table.header[column])
-    cells += [row[column] for row in table.rows if fold(row[0]) == "points possible"]
+    cells += [row[column] for row in table.rows if is_points_row(row)]
     if sheet.lms == "moodle":
         maximum = table.column("Maximum Grade")
-        cells += table.rows[0][column + 1 if maximum is None else maximum :][:1]
-    return next((_amount(cell) for cell in map(str.strip, cells) if AMOUNT.fullmatch(cell)), None)
+        cells += [
+            cell for row in table.rows for cell in row[column + 1 if maximum is None else maximum :][:1]
+        ]
+    return next((_amount(cell) for cell in map(fold, cells) if AMOUNT.fullmatch(cell)), None)
 
 
 def _decimal_point(sheet: ClassList) -> str:

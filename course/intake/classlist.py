@@ -16,6 +16,7 @@ EMAIL = ("email", "emailaddress", "mail")
 NAME = ("fullname", "name", "studentname", "student")
 FIRST, LAST = ("firstname", "givenname", "first"), ("lastname", "surname", "familyname", "last")
 KNOWN = {*LOGIN, *NUMBER, *EMAIL, *NAME, *FIRST, *LAST, "identifier"}
+SUMS = (["total"], ["average"])
 PARTICIPANT = re.compile(r"(\D{2,}?) ?(\d+)")
 PARTICIPANT_WORDS = ("particip", "partecip", "teilnehmer", "deelnemer", "delta", "uczestnik", "участник")
 MOODLE_TIMES = ("%d %B %Y %I:%M %p", "%d %B %Y %H:%M", "%B %d %Y %I:%M %p", "%Y-%m-%d %H:%M:%S")
@@ -41,9 +42,7 @@ def read_class_list(path: Path) -> ClassList:
     table = _read(path)
     names = [_letters(cell) for cell in table.header]
     participants = _participants(table)
-    canvas = "id" in names and (
-        {"sisloginid", "sisuserid"} & {*names} or any(fold(row[0]) == "points possible" for row in table.rows)
-    )
+    canvas = "id" in names and ({"sisloginid", "sisuserid"} & {*names} or any(map(is_points_row, table.rows)))
     lms = "moodle" if participants else "canvas" if canvas else "plain"
 
     def column(choices: tuple[str, ...]) -> int | None:
@@ -66,6 +65,8 @@ def read_class_list(path: Path) -> ClassList:
 
     people: dict[int, Person] = {}
     for index, row in enumerate(table.rows):
+        if _is_filler(row):
+            continue
         where = f"{path}, line {table.lines[index]}"
         keys = {kind: _identifier(row[i], where) for kind, i in columns.items() if i is not None}
         name = ", ".join(" ".join(row[i].split()) for i in name_columns if i is not None and row[i].strip())
@@ -86,8 +87,18 @@ def read_class_list(path: Path) -> ClassList:
         people[index] = person
     if not people:
         raise CourseError(f"{path} has a header but no students. Download it again.")
-    identity = {i for i in (0, *columns.values(), *name_columns) if i is not None}
+    identity = {i for i in (0 if participants else None, *columns.values(), *name_columns) if i is not None}
     return ClassList(table, lms, _without_repeats(table, people, named_only=not keys), identity)
+
+
+def is_points_row(row: list[str]) -> bool:
+    return "points possible" in map(fold, row)
+
+
+def _is_filler(row: list[str]) -> bool:
+    """A ruled line, or a sum that somebody added below the class."""
+    words = [word for word in map(_letters, row) if word and not word.isdecimal()]
+    return not any(map(_letters, row)) or (words in SUMS and _letters(row[0]) == words[0])
 
 
 def _letters(cell: str) -> str:
@@ -107,22 +118,24 @@ def _read(path: Path) -> Table:
         ) from None
 
 
-def _participants(table: Table) -> list[str]:
+def _participants(table: Table) -> dict[int, str]:
     """Each row's participant id if this is a Moodle worksheet, in any language."""
     names = [_letters(cell) for cell in table.header]
     column = names.index("identifier") if "identifier" in names else 0
-    found = [PARTICIPANT.fullmatch(fold(row[column])) for row in table.rows]
-    words = {match[1] for match in found if match}
+    found = {
+        i: PARTICIPANT.fullmatch(fold(row[column])) for i, row in enumerate(table.rows) if not _is_filler(row)
+    }
+    words = {match[1] for match in found.values() if match}
     translated = len(words) == 1 and names[column] not in KNOWN and len(names) >= 7
     if not (translated or any(word.startswith(PARTICIPANT_WORDS) for word in words)):
-        return []
-    if None in found:
-        row = found.index(None)
+        return {}
+    if odd := [row for row, match in found.items() if not match]:
+        row = odd[0]
         raise CourseError(
             f"{table.path}, line {table.lines[row]}: {table.rows[row][column]!r} is not an identifier "
             "such as 'Participant 123'. Delete the row, or download the worksheet again."
         )
-    return [match[2] for match in found if match]
+    return {row: match[2] for row, match in found.items() if match}
 
 
 def _identifier(cell: str, where: str) -> str:

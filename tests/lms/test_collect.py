@@ -67,7 +67,7 @@ def test_each_format_gives_the_same_class_and_twice_changes_nothing(course, lms,
 @pytest.mark.parametrize(
     "roster",
     [
-        "Class list\n\n ID ; NAME \n007;Test, s01 é\n;\n008;s02\n".encode("cp1252"),
+        "Class list\n\n ID ; NAME \n007;Test, s01 é\n;\n008;s02\n---;---\nTotal;2\n".encode("cp1252"),
         'Student ID,Last Name,First Name\n="007",Test,s01 é\n\'008,s02,\n',
     ],
 )

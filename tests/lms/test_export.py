@@ -157,6 +157,13 @@ def test_a_template_changes_in_the_labs_column_alone(course, prefixes, template,
     assert "out of 10, but lab0_tiny is out of 8" in export(course, template=other.encode(encoding))[0]
 
 
+def test_a_template_with_its_columns_moved(course):
+    graded(course)
+    template = "Lab 0 (4),ID,Student\n10.00,,Points Possible\n,102,s02\n"
+    said, content = export(course, template=template)
+    assert "out of 10" in said and content.decode() == template.replace(",102", "4.5,102")
+
+
 def test_finding_the_column(course):
     graded(course)
     for header in ("Lab 01 (4)", "Lab 10 (4)", "Lab 0 quiz (4)", "Lab 0.5 (4)", "Lab 0 Current Score"):
