@@ -17,10 +17,7 @@ from _pytest.runner import runtestprotocol
 from course.grading.answer import Answer
 from course.grading.students import Student
 
-UNUSED_PLUGINS = (
-    "cacheprovider capture doctest faulthandler junitxml logging pastebin terminal threadexception "
-    "unittest unraisableexception warnings"
-).split()
+UNUSED_PLUGINS = ["cacheprovider", "capture", "doctest", "faulthandler", "junitxml", "logging", "pastebin", "terminal", "threadexception", "unittest", "unraisableexception", "warnings"]
 ASPECT_MARKER = "aspect(weight): this test's share of the puzzle's points"
 
 

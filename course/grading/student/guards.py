@@ -20,11 +20,7 @@ from course.settings import Limits
 
 PACKAGE = Path(__file__).resolve().parents[2]
 # What the loader, the clock and the libraries' own look at the processor read.
-SYSTEM = (
-    "/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache /etc/localtime /usr/share/zoneinfo "
-    "/usr/share/fonts /dev/urandom /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu /sys/fs/cgroup/cpu.max "
-    "/sys/fs/cgroup/cpu"
-).split()
+SYSTEM = ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache", "/etc/localtime", "/usr/share/zoneinfo", "/usr/share/fonts", "/dev/urandom", "/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu", "/sys/fs/cgroup/cpu.max", "/sys/fs/cgroup/cpu"]
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 36, 38
 CAPABILITIES_VERSION, CAP_DAC_READ_SEARCH = 0x20080522, 1 << 2
 
@@ -80,7 +76,9 @@ class Confinement:
             readable = [path for folder in libraries for path in _without(folder, hidden)]
             listable = [folder for folder in libraries if folder == PACKAGE.parent]
             readable += [PACKAGE / "lab", PACKAGE / "__init__.py", data]
-            readable.append(Path("/proc/self"))  # Each process's own: scikit-learn looks up its libraries there.
+            readable.append(
+                Path("/proc/self")
+            )  # Each process's own: scikit-learn looks up its libraries there.
             self.rules = landlock.rules_for(readable, listable, scratch)
         if sys.platform == "linux":
             libc_call("prctl", PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Orphans come to us, to be counted.

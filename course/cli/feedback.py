@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import click
+
+from course.folder import Course
+from course.terminal import say, warn
+
+
+@click.command()
+@click.argument("lab")
+@click.option(
+    "--zip",
+    "archive",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also zip the pages for the LMS.",
+)
+def feedback(lab: str, archive: Path | None) -> None:
+    """Write each student's feedback page."""
+    from course.batch.review import under_review
+    from course.files import write_whole
+    from course.reports.feedback import write_feedback, zip_feedback
+
+    if archive and archive.suffix.lower() != ".zip":
+        raise click.BadParameter(f"{archive} must end in .zip.", param_hint="--zip")
+    course = Course.find()
+    lab = course.lab(lab)
+    with under_review(course, lab) as (everybody, warnings):
+        students = write_feedback(course, lab, everybody)
+        say(f"Wrote {len(students)} pages: {course.feedback('<student>', lab)}")
+        if archive:
+            write_whole(archive, zip_feedback(course, lab, students))
+            say(f"Zipped them for the LMS: {archive}")
+    for warning in warnings:
+        warn(warning)

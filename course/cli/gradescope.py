@@ -1,0 +1,43 @@
+from pathlib import Path
+
+import click
+
+from course.folder import Course
+from course.terminal import say, warn
+
+
+@click.command()
+@click.argument("lab")
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), help="By default dist/LAB-autograder.zip."
+)
+@click.option(
+    "--visibility",
+    type=click.Choice(["visible", "after_due_date", "after_published", "hidden"]),
+    default="visible",
+    show_default=True,
+    help="When students see each puzzle's result. A sealed score always waits for publication.",
+)
+@click.option(
+    "--memory-mb", type=click.IntRange(512), default=768, show_default=True, help="The container's."
+)
+@click.option(
+    "--minutes", type=click.IntRange(1), default=10, show_default=True, help="The autograder's timeout."
+)
+def gradescope(lab: str, out: Path | None, visibility: str, memory_mb: int, minutes: int) -> None:
+    """Write a lab's autograder zip for Gradescope."""
+    from course.files import write_whole
+    from course.gradescope.pack import autograder_zip
+    from course.grading.bundle import load_bundle
+
+    course = Course.find()
+    lab = course.lab(lab)
+    bundle = load_bundle(course, lab)
+    out = out or course.root / "dist" / f"{lab}-autograder.zip"
+    write_whole(out, autograder_zip(course, lab, visibility, memory_mb, minutes))
+    say(f"Wrote {out}. It holds the answers and the sealed pile: keep it from students.")
+    say(
+        f"Set the autograder's points to {sum(bundle.outline.puzzles.values()):g}, and mark written answers by hand."
+    )
+    for warning in bundle.warnings:
+        warn(warning)

@@ -1,0 +1,1 @@
+"""A lab as a Gradescope autograder, on the same engine."""

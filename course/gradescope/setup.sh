@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+set -euo pipefail
+cd "$(dirname "$0")"
+[ -f autograder.json ] || cd /autograder/source
+
+if python@PYTHON@ -m venv .venv 2>/dev/null; then
+  .venv/bin/python -m pip install --quiet -r requirements.txt
+else
+  # Gradescope's base image has an older Python, and uv can fetch the one that staff use.
+  python3 -m pip install --quiet --target .uv uv
+  .uv/bin/uv venv --clear --python @PYTHON@ .venv
+  .uv/bin/uv pip install --compile-bytecode --python .venv/bin/python -r requirements.txt
+fi
