@@ -26,8 +26,8 @@ def angle_or_distance() -> None:
             "report": _slider(ui, "new report", 1, len(NEW)),
             "training_set": _slider(ui, "training set", 1, 20),
             "same_length": ui.Checkbox(description="give every arrow length 1", indent=False),
-            "turn": _slider(ui, "turn", 0, 90, step=5, value=35),
-            "tilt": _slider(ui, "tilt", 0, 90, step=5, value=20),
+            "turn": _slider(ui, "turn", -180, 180, step=10, value=TURN),
+            "tilt": _slider(ui, "tilt", 0, 60, step=10, value=TILT),
         }
 
     _show(_arrows_view, controls)
@@ -102,6 +102,7 @@ ORGANS = ("thyroid", "bladder", "skin")
 KNOWN_TYPES = np.repeat([0, 1, 2], 4)
 NEW = np.array([[4, 2, 1], [14, 3, 9], [2, 5, 2], [10, 13, 3], [1, 2, 4], [3, 10, 12]])
 NEW_TYPES = np.repeat([0, 1, 2], 2)
+TURN, TILT = -70, 20  # From the side, where no arrow points at the camera.
 
 
 def _known_counts(training_set: int) -> np.ndarray:
@@ -112,7 +113,7 @@ def _known_counts(training_set: int) -> np.ndarray:
 
 
 def _arrows_view(
-    report: int = 1, training_set: int = 1, same_length: bool = False, turn: int = 35, tilt: int = 20
+    report: int = 1, training_set: int = 1, same_length: bool = False, turn: int = TURN, tilt: int = TILT
 ) -> View:
     from sklearn.metrics import pairwise_distances
     from sklearn.preprocessing import normalize
@@ -124,7 +125,7 @@ def _arrows_view(
     distances = pairwise_distances(new, known).round(6)
 
     figure = _figure("Which training report is nearest? (synthetic reports, three words)")
-    ax = figure.add_axes((0, 0.05, 0.6, 0.93), projection="3d", computed_zorder=False)
+    ax = figure.add_axes((0.02, 0.08, 0.58, 0.85), projection="3d", computed_zorder=False)
     for kind, organ in enumerate(ORGANS):
         tips = known[kind == KNOWN_TYPES]
         style = {"color": COLOURS[kind], "marker": MARKERS[kind], "s": 45, "depthshade": False, "zorder": 3}
@@ -155,12 +156,13 @@ def _arrows_view(
             f"By {measure}, report {report} is called {answer}, and {right} of {len(NEW)} are right."
         )
 
-    top, unit = (1, "scaled count") if same_length else (18, "count")
+    top, unit = (1, "scaled count") if same_length else (16, "count")
     for axis, organ in zip("xyz", ORGANS, strict=True):
         ticks = np.linspace(0, top, 3)
         ax.set(**{f"{axis}lim": (0, top), f"{axis}ticks": ticks, f"{axis}label": f'{unit} of "{organ}"'})
+    ax.set_box_aspect((1, 1, 1))
     ax.view_init(tilt, turn)
-    figure.legend(loc="center left", bbox_to_anchor=(0.63, 0.5), frameon=False, labelspacing=1)
+    figure.legend(loc="center left", bbox_to_anchor=(0.65, 0.5), frameon=False, labelspacing=1)
     return _png(figure), " ".join(words)
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier
+from suspects import Cases
 
 from course.grading.api import as_integer, aspect, right, wrong
 
@@ -18,27 +19,35 @@ VAL = sparse.csr_matrix([[8, 2, 0], [2, 8, 5], [8, 1, 1], [3, 8, 4], [3, 10, 5],
 VAL_TYPES = ["READ", "COAD", "COAD", "READ", "COAD", "COAD", "COAD"]
 
 
-def compare(answer, ks, weights, note=""):
-    case = f"With ks = {ks} and weights = {weights!r}{note}"
-    answer.compare(TRAIN, TRAIN_TYPES, VAL, VAL_TYPES, ks, weights, read=as_integer, case=case)
+def case(ks, weights, note=""):
+    return f"With ks = {ks} and weights = {weights!r}{note}", TRAIN, TRAIN_TYPES, VAL, VAL_TYPES, ks, weights
+
+
+CASES = Cases(
+    as_integer,
+    lambda: [default_weights, first_best, largest_best, on_training, euclidean, position],
+    larger_wins=case([1, 5], "uniform"),
+    smaller_wins=case([3, 7], "uniform"),
+    weighted=case([3, 5], "distance"),
+    equal=case([3, 5], "uniform"),
+    tie_descending=case([7, 5, 1], "uniform", ", where the best two tie"),
+    tie_ascending=case([7, 9], "uniform", ", where both tie"),
+)
 
 
 @aspect(2)
 def test_scores_cosine_neighbors_on_validation(answer):
-    compare(answer, [1, 5], "uniform")
-    compare(answer, [3, 7], "uniform")
+    CASES.compare(answer, "larger_wins", "smaller_wins")
 
 
 @aspect(1)
 def test_uses_the_given_weights(answer):
-    compare(answer, [3, 5], "distance")
-    compare(answer, [3, 5], "uniform")
+    CASES.compare(answer, "weighted", "equal")
 
 
 @aspect(1)
 def test_takes_the_smallest_of_the_best(answer):
-    compare(answer, [7, 5, 1], "uniform", ", where the best two tie")
-    compare(answer, [7, 9], "uniform", ", where both tie")
+    CASES.compare(answer, "tie_descending", "tie_ascending")
 
 
 def accuracy(k, fit_on, score_on, **settings):

@@ -94,3 +94,9 @@ def from_a_crosstab(y_true, y_pred):
         others = row.drop(label, errors="ignore")
         results[label] = [row.sum(), row.get(label, 0) / row.sum(), others.idxmax() if others.any() else None]
     return results
+
+
+HARMLESS_MUTANTS = {
+    "sorted(set(y_true)) -> list(set(y_true))": "the keys may come in any order",
+    "set(y_true) -> y_true": "a repeated label writes the same entry again",
+}

@@ -68,3 +68,8 @@ def borrowed(A, B):
 @right
 def pair_by_pair_with_an_epsilon(A, B):
     return [[a @ b / (np.sqrt(a @ a) * np.sqrt(b @ b) + 1e-9) for b in B.toarray()] for a in A.toarray()]
+
+
+HARMLESS_MUTANTS = {
+    "np.where(length == 0, 1, length) -> np.where(length == 0, 2, length)": "0 over anything is 0",
+}

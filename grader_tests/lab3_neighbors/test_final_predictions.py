@@ -2,6 +2,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.neighbors import KNeighborsClassifier
+from suspects import Cases
 
 from course.grading.api import as_texts, aspect, right, wrong
 
@@ -20,31 +21,44 @@ CLOSE_CALL = "cortex cortex nipple nipple"
 CLEAR_CALL = "cortex cortex cortex cortex nipple"
 
 
-def compare(answer, case, new_texts, k, presence, mistakes=None):
-    case = f"{case}, with k = {k} and presence = {presence}"
-    answer.compare(TRAIN, VAL, new_texts, k, presence, read=as_texts, case=case, mistakes=mistakes)
+def case(description, new_texts, k, presence):
+    return f"{description}, with k = {k} and presence = {presence}", TRAIN, VAL, new_texts, k, presence
+
+
+CASES = Cases(
+    as_texts,
+    lambda: [training_only, old_vocabulary, equal_votes, euclidean, always_counts, leaks],
+    both_piles=case(
+        "New reports whose words occur in only one of the two piles",
+        ["sigmoid", "nipple duct", "of the", "bile hilum duct", "pleura " * 5],
+        1,
+        False,
+    ),
+    counts=case("Short new reports whose matches repeat a word", ["hilum", "pleura", CLOSE_CALL], 1, False),
+    presence=case("A new report that matches differently by presence", ["hilum"], 1, True),
+    votes=case("One close neighbor against two farther ones", [CLOSE_CALL, CLEAR_CALL], 3, False),
+    unknown_word=case(
+        "A new report full of a word that neither pile uses",
+        [CLEAR_CALL + " blot" * 40, "nipple duct lobule lobule"],
+        3,
+        False,
+    ),
+)
 
 
 @aspect(2)
 def test_learns_from_both_piles(answer):
-    new_texts = ["sigmoid", "nipple duct", "of the", "bile hilum duct", "pleura " * 5]
-    compare(answer, "New reports whose words occur in only one of the two piles", new_texts, 1, False)
+    CASES.compare(answer, "both_piles")
 
 
 @aspect(1)
 def test_uses_cosine_and_the_given_settings(answer):
-    new_texts = ["hilum", "pleura", CLOSE_CALL]
-    compare(answer, "Short new reports whose matches repeat a word", new_texts, 1, False)
-    compare(answer, "A new report that matches differently by presence", ["hilum"], 1, True)
+    CASES.compare(answer, "counts", "presence", "votes")
 
 
 @aspect(1)
-def test_weights_votes_and_learns_nothing_from_the_new_reports(answer):
-    new_texts = [CLEAR_CALL + " blot" * 40, "nipple duct lobule lobule"]
-    case = "A new report full of a word that neither pile uses"
-    # A leak and equal votes give the same labels here; only equal votes fail without the unknown word.
-    compare(answer, "One close neighbor against two farther ones", [CLOSE_CALL, CLEAR_CALL], 3, False)
-    compare(answer, case, new_texts, 3, False, [leaks])
+def test_learns_nothing_from_the_new_reports(answer):
+    CASES.compare(answer, "unknown_word")
 
 
 def predict(vocabulary_from, pile, new_texts, k, presence, metric="cosine", weights="distance"):

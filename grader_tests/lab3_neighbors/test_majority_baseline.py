@@ -18,7 +18,7 @@ def test_guesses_from_training_and_scores_on_the_new_labels(answer):
 @aspect(1)
 def test_breaks_ties_alphabetically(answer):
     y_train = ["LUAD", "KIRC", "READ", "BRCA", "READ", "KIRC", "LUAD"]
-    compare(answer, y_train, ["KIRC"] * 3 + ["LUAD"] * 4 + ["READ"])
+    compare(answer, y_train, ["KIRC"] * 3 + ["LUAD"] * 2 + ["READ"] + ["COAD"] * 4)
 
 
 @wrong("takes the majority from the new labels", "That peeks at the answers. Choose the guess from y_train.")

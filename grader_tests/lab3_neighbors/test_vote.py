@@ -2,40 +2,50 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+from suspects import Cases
 
 from course.grading.api import as_text, aspect, right, wrong
 
 
-def compare(answer, labels, distances, weighted):
-    case = f"{'Weighted' if weighted else 'Equal'} votes from {labels} at distances {distances}"
-    answer.compare(labels, distances, weighted, read=as_text, case=case)
+def case(labels, distances, weighted):
+    description = f"{'Weighted' if weighted else 'Equal'} votes from {labels} at distances {distances}"
+    return description, labels, distances, weighted
+
+
+CASES = Cases(
+    as_text,
+    lambda: [always_equal, always_weighted, first_met, infinite, epsilon],
+    outvoted=case(["BRCA", "LUAD", "READ", "LUAD"], [0.1, 0.7, 0.8, 0.9], False),
+    exact_match_outvoted=case(["KIRC", "KIRC", "COAD"], [0.5, 0.6, 0.0], False),
+    one_close=case(["BRCA", "LUAD", "BRCA"], [0.25, 0.1, 0.2], True),
+    two_farther=case(["COAD", "READ", "READ"], [0.2, 0.35, 0.4], True),
+    # A small number added to each distance, or put in place of 0, loses to these near misses.
+    near_misses=case(["BRCA", "LUAD", "BRCA"], [1e-16, 0.0, 1e-16], True),
+    exact_matches=case(["COAD", "READ", "COAD", "READ", "COAD"], [0.0, 0.0, 0.1, 0.0, 0.2], True),
+    exact_tie=case(["LUSC", "KIRC", "LUSC", "BRCA"], [0.0, 0.0, 0.1, 0.2], True),
+    equal_tie=case(["LUAD", "KIRC", "READ", "BRCA", "KIRC", "LUAD", "READ"], [0.1] + [0.5] * 6, False),
+    weighted_tie=case(["READ", "COAD", "READ", "BRCA"], [0.5, 0.25, 0.5, 0.75], True),
+)
 
 
 @aspect(1)
 def test_counts_equal_votes(answer):
-    compare(answer, ["BRCA", "LUAD", "READ", "LUAD"], [0.1, 0.7, 0.8, 0.9], False)
-    compare(answer, ["KIRC", "KIRC", "COAD"], [0.5, 0.6, 0.0], False)
+    CASES.compare(answer, "outvoted", "exact_match_outvoted")
 
 
 @aspect(2)
 def test_weights_by_one_over_the_distance(answer):
-    compare(answer, ["BRCA", "LUAD", "BRCA"], [0.25, 0.1, 0.2], True)
-    compare(answer, ["COAD", "READ", "READ"], [0.2, 0.35, 0.4], True)
+    CASES.compare(answer, "one_close", "two_farther")
 
 
 @aspect(1)
 def test_lets_exact_matches_vote_alone(answer):
-    # A small number added to each distance, or put in place of 0, loses to these near misses.
-    compare(answer, ["BRCA", "LUAD", "BRCA"], [1e-16, 0.0, 1e-16], True)
-    compare(answer, ["COAD", "READ", "COAD", "READ", "COAD"], [0.0, 0.0, 0.1, 0.0, 0.2], True)
-    compare(answer, ["LUSC", "KIRC", "LUSC", "BRCA"], [0.0, 0.0, 0.1, 0.2], True)
+    CASES.compare(answer, "exact_matches", "near_misses")
 
 
 @aspect(1)
 def test_breaks_ties_alphabetically(answer):
-    tied = ["LUAD", "KIRC", "READ", "BRCA", "KIRC", "LUAD", "READ"]
-    compare(answer, tied, [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7], False)
-    compare(answer, ["READ", "COAD", "READ", "BRCA"], [0.5, 0.25, 0.5, 0.75], True)
+    CASES.compare(answer, "equal_tie", "weighted_tie", "exact_tie")
 
 
 def winner(labels, powers):
@@ -87,3 +97,9 @@ def epsilon(labels, distances, weighted):
 @right
 def with_a_table(labels, distances, weighted):
     return winner(labels, powers_of(distances, weighted))
+
+
+HARMLESS_MUTANTS = {
+    "[1] -> [2]": "doubling every vote keeps the winner",
+    "1 / distance -> 2 / distance": "doubling every vote keeps the winner",
+}

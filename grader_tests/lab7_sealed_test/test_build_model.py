@@ -108,12 +108,12 @@ def real_names():
 
 
 @wrong(
-    "uses a variable from an explore cell",
-    "The grader does not run those cells. Write the model out in full in the answer cell.",
+    "uses a variable from the session",
+    "The grader starts afresh. Write the model out in full in the answer cell.",
     when="NameError",
 )
 def from_the_workbench():
-    return candidates["my idea"]  # noqa: F821
+    return best_model  # noqa: F821
 
 
 @right
@@ -126,3 +126,16 @@ def the_recipe_in_four_steps():
             ("classify", LogisticRegression(C=100, max_iter=5000)),
         ]
     )
+
+
+HARMLESS_MUTANTS = dict.fromkeys(
+    [
+        "TfidfVectorizer(sublinear_tf=True, stop_words='english') -> TfidfVectorizer(stop_words='english')",
+        "TfidfVectorizer(sublinear_tf=True, stop_words='english') -> TfidfVectorizer(sublinear_tf=True)",
+        "sublinear_tf=True -> sublinear_tf=False",
+        "LogisticRegression(C=100, max_iter=3000) -> LogisticRegression(C=100)",
+        "C=100 -> C=10",
+        "max_iter=3000 -> max_iter=300",
+    ],
+    "any model within the margin of the recipe earns full marks",
+)

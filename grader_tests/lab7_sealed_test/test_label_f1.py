@@ -66,3 +66,8 @@ def from_precision_and_recall(y_true, y_pred, label):
         return 0
     precision, found = truly[called].mean(), called[truly].mean()
     return 2 * precision * found / (precision + found)
+
+
+HARMLESS_MUTANTS = {
+    "zip(y_true, y_pred) -> zip(y_pred, y_true)": "a hit needs both to be the label",
+}

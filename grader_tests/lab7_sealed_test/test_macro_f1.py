@@ -55,3 +55,8 @@ def accuracy(y_true, y_pred, labels):
 def all_types_at_once(y_true, y_pred, labels):
     truly, called = np.array(y_true)[:, None] == labels, np.array(y_pred)[:, None] == labels
     return np.mean(2 * (truly & called).sum(axis=0) / np.maximum(truly.sum(axis=0) + called.sum(axis=0), 1))
+
+
+HARMLESS_MUTANTS = {
+    "label_f1(y_true, y_pred, label) -> label_f1(y_pred, y_true, label)": "F1 is symmetric",
+}

@@ -24,12 +24,12 @@ def as_words():
 
 
 @wrong(
-    "uses a variable from an explore cell",
-    "The grader does not run those cells. Type the number itself.",
+    "uses a variable from the session",
+    "The grader starts afresh. Type the number itself.",
     when="NameError",
 )
 def from_the_notebook():
-    return np.mean(final == actual)  # noqa: F821
+    return np.mean(my_scores)  # noqa: F821
 
 
 @right
