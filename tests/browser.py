@@ -24,6 +24,15 @@ FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
+# JupyterLab would ask the internet for news, updates and extensions.
+SERVER_CONFIG = {
+    "LabApp": {
+        "news_url": None,
+        "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+        "extension_manager": "readonly",
+    }
+}
+
 
 def _is_remote(url):
     parts = urlsplit(url)
@@ -63,6 +72,8 @@ def jupyter_server(folder, *options, app="jupyter_server"):
     token = secrets.token_hex(8)
     with tempfile.TemporaryDirectory() as home, open(Path(home, "log"), "w+") as log:
         homes = {f"JUPYTER_{name}_DIR": f"{home}/{name}" for name in ("RUNTIME", "CONFIG", "DATA")}
+        Path(home, "CONFIG").mkdir()
+        Path(home, "CONFIG", "jupyter_server_config.json").write_text(json.dumps(SERVER_CONFIG))
         command = [sys.executable, "-m", app, "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
         server = subprocess.Popen(
             [*command, *options],

@@ -1,6 +1,7 @@
 """`nbgrader generate_feedback`, without hidden regions or marking guides, and spending the seal."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ class Feedback(HTMLExporter):
             if lab in labs and (lab, student) not in self._penalties:
                 self.log.warning("%s has no current score. Run: course grade %s", printable(student), lab)
                 del folders[folder]
-        self.register_preprocessor(self._take_penalty, enabled=True)
+        self.register_preprocessor(partial(self._take_penalty), enabled=True)  # It sets an attribute on it.
         own_loop()
 
     def _take_penalty(self, notebook: Any, resources: Any) -> tuple[Any, Any]:

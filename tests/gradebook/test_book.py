@@ -1,0 +1,205 @@
+import json
+import sqlite3
+import subprocess
+import sys
+from datetime import datetime
+
+import nbformat
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from nbconvert.filters import markdown2html
+from nbgrader.nbgraderformat import MetadataValidator
+from nbgrader.utils import determine_grade
+
+from course.errors import CourseError
+from course.gradebook.autograded import Autograded
+from course.gradebook.book import Book, Mark
+from course.results import Loss, Result
+from tests.gradebook.helpers import (
+    editing_source,
+    gradebook,
+    mark,
+    nbgrader_scores,
+    result,
+    set_points,
+    store,
+    stored,
+)
+from tests.tiny import LAB, cell, submit
+
+
+def marks(course):
+    with Book(course) as book:
+        return book.marks(LAB)
+
+
+def waiting(course, student="s01"):
+    with gradebook(course) as book:
+        grades = book.find_submission_notebook(LAB, LAB, student).grades
+        return sorted(grade.name for grade in grades if grade.needs_manual_grade)
+
+
+def test_nbgrader_reads_what_was_stored(course):
+    submit(course, "s01", b"2026-01-30 15:00:00.000000 UTC", "timestamp.txt")
+    store(course, "s01", result(mean=0.5))
+    assert stored(course) == {"s01": result(mean=0.5)}
+    with gradebook(course) as book:
+        work = book.find_submission(LAB, "s01")
+        assert (work.score, work.max_score, work.timestamp) == (4.5, 8, datetime(2026, 1, 30, 15))
+    assert course.autograded("s01", LAB).with_name("timestamp.txt").read_text().startswith("2026-01-30")
+    assert sqlite3.connect(course.gradebook).execute("SELECT count(*) FROM alembic_version").fetchone() == (
+        1,
+    )
+
+
+def test_reading_creates_nothing(course):
+    assert (stored(course), marks(course)) == ({}, {})
+    assert not course.gradebook.exists()
+
+
+def test_reading_does_not_import_nbgrader(course):
+    store(course, "s01", result())
+    script = (
+        "import sys; from course.folder import Course; from course.gradebook.book import Book; "
+        f"book = Book(Course.find()); print(len(dict(book.results({LAB!r}))), 'nbgrader' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=course.root, text=True) == "1 False\n"
+
+
+def test_only_an_answered_question_needs_marking(course):
+    store(course, "s01", result())
+    store(course, "s02", result(why=""))
+    assert (waiting(course), waiting(course, "s02")) == (["why"], [])
+
+
+def test_marks_survive_and_are_flagged_when_their_answer_changes(course):
+    store(course, "s01", result(mean=0))
+    mark(course, "s01", "why", 1.5, comment="Name one.")
+    mark(course, "s01", "test_mean", 2, extra=0.5)
+    mark(course, "s01", "mean", comment="Close.")
+    store(course, "s01", result(mean=0.5, why="Outliers. "))
+    assert marks(course) == {"s01": {"why": Mark(1.5, None, "Name one."), "mean": Mark(2, 0.5, "Close.")}}
+    assert (waiting(course), nbgrader_scores(course)) == ([], {"s01": 7})
+
+    for _ in range(2):  # The flag stays until somebody looks.
+        store(course, "s01", result(why="Skew."))
+        assert marks(course)["s01"]["why"] == Mark(1.5, None, "Name one.", outdated=True)
+        assert waiting(course) == ["why"]
+
+
+def test_what_is_typed_on_the_question_counts_for_its_answer(course):
+    store(course, "s01", result())
+    mark(course, "s01", "why", 1, comment="First.")
+    mark(course, "s01", "why_question", 0.5, comment="Second.")
+    assert marks(course) == {"s01": {"why": Mark(1, 0.5, "First.\n\nSecond.")}}
+
+
+@pytest.mark.parametrize("status", ["unreadable", "missing", "grader_error"])
+def test_work_without_a_score_keeps_no_earlier_one(course, status):
+    for student in ("s01", "s02"):
+        store(course, student, result())
+    mark(course, "s02", "why", 2)
+    page = course.feedback("s01", LAB)
+    page.parent.mkdir(parents=True)
+    page.write_text("6 / 6")
+    for student in ("s01", "s02"):
+        store(course, student, Result(status, 6))
+        assert stored(course)[student].score is None
+        assert not course.autograded(student, LAB).parent.exists()
+    assert not page.exists()
+    assert list(nbgrader_scores(course)) == ["s02"]
+    with gradebook(course) as book:
+        assert {row.auto_score for row in book.find_submission_notebook(LAB, LAB, "s02").grades} == {None}
+
+    store(course, "s02", result(why="Another answer."))
+    assert marks(course) == {"s02": {"why": Mark(2, outdated=True)}}
+
+
+def test_changed_points_rescale_automatic_scores_and_flag_manual_ones(course):
+    store(course, "s01", result(mean=0.5))
+    mark(course, "s01", "why", 2)
+    set_points(course, "test_mean", 10)
+    set_points(course, "why", 1)
+    with Book(course) as book:
+        book.sync(LAB)
+    assert nbgrader_scores(course) == {"s01": 2 + 5 + 1 + 2}
+    assert marks(course)["s01"]["why"] == Mark(2, outdated=True)
+
+
+def test_cells_can_come_and_go_after_collection(course):
+    store(course, "s01", result())
+    mark(course, "s01", "why", 2)
+    with editing_source(course) as cells:
+        del cells["shout"], cells["test_shout"], cells["why"]
+        cells["how"] = cell("", "how", "markdown", 4, grade=True, solution=True)
+    with Book(course) as book:
+        book.sync(LAB)
+    assert (nbgrader_scores(course), waiting(course)) == ({"s01": 5}, ["how"])
+    with gradebook(course) as theirs:
+        assert theirs.find_assignment(LAB).max_score == 9
+        assert theirs.find_comment("how", LAB, LAB, "s01").comment is None
+
+    (backup,) = course.root.glob("gradebook.db.*")
+    assert "no longer has why" in book.warnings[0] and backup.name in book.warnings[0]
+    assert sqlite3.connect(backup).execute("SELECT max(manual_score) FROM grade").fetchone() == (2,)
+
+
+def test_a_student_removed_through_nbgrader_is_gone(course):
+    store(course, "s01", result())
+    with gradebook(course) as book:
+        book.remove_student("s01")
+    assert stored(course) == {}
+
+
+@pytest.mark.parametrize("second", [result(mean=0), Result("missing", 6)], ids=["regraded", "missing"])
+def test_storing_takes_the_same_steps_in_a_larger_class(course, second):
+    def steps(book, student):
+        book.store(LAB, student, result())
+        counted = []
+        book._connection.set_progress_handler(lambda: counted.append(1), 1)
+        book.store(LAB, student, second)
+        book._connection.set_progress_handler(None, 1)
+        return len(counted)
+
+    with Book(course) as book:
+        steps(book, "first")
+        small = steps(book, "early")
+        for number in range(60):
+            book.store(LAB, f"s{number:02}", result())
+        assert steps(book, "late") < 1.1 * small
+
+
+def test_a_damaged_gradebook_is_named(course):
+    course.gradebook.write_text("not a database, " * 20)
+    for use in (lambda: stored(course), lambda: store(course, "s01", result())):
+        with pytest.raises(CourseError, match="gradebook.db is damaged"):
+            use()
+
+
+def test_formgraders_notebook_has_the_scores_and_the_guide_but_no_secrets(course):
+    graded = result(mean=0.5)
+    graded.puzzles["mean"].losses = [Loss("Use /, not //.")]
+    store(course, "s01", graded)
+    document = nbformat.read(course.autograded("s01", LAB), 4)
+    nbformat.validate(document)
+    MetadataValidator().validate_nb(document)
+    cells = {each.id: each for each in document.cells}
+    assert [determine_grade(cells[f"test_{name}"])[0] for name in graded.puzzles] == [2, 1.5, 1]
+    assert cells["test_mean"].outputs[0].text == "Use /, not //.\n"
+    assert cells["mean"].source == "def mean(): ..."
+    assert "naming outliers" in cells["why_question"].source
+    for secret in ("in_kernel", "np.sum", "One outlier drags it"):
+        assert secret not in json.dumps(document)
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from(["<b>", "</pre>", "\n", "\r", "```", "# ", "*a*", "![](x)", "$", "&lt;"])))
+def test_a_written_answer_stays_text(course, parts):
+    from bs4 import BeautifulSoup
+
+    text = f"x{''.join(parts)}x"
+    source = Autograded(course, LAB).notebook(result(why=text), guides=True)["cells"][-1]["source"]
+    page = BeautifulSoup(markdown2html(source), "html.parser")
+    assert [tag.name for tag in page.find_all()] == ["pre"]
+    assert page.pre.text == "\n".join(text.splitlines())

@@ -1,0 +1,61 @@
+import socket
+
+import psutil
+import pytest
+
+from course.batch import graders
+from course.gradebook.book import Book
+from tests.gradebook.helpers import ROUNDS_DOWN, grade, run, scores, stored
+from tests.tiny import LAB, notebook, submit
+
+distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    # One worker, so that its death takes the only copy of the bundle with it. Its nanny starts another.
+    options = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "scheduler_port": 0}
+    addresses = {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with distributed.LocalCluster(**options, **addresses) as started:
+        yield started
+
+
+def test_scores_are_identical_although_a_worker_dies(small_class, cluster, monkeypatch):
+    course = small_class
+    for number in range(4, 9):
+        slow = f"import time\n{ROUNDS_DOWN} + (time.sleep(0.{number % 2}2) or 0)"
+        submit(course, f"s{number:02}", notebook(mean=slow))
+    grade(course)
+    here = stored(course)
+    course.gradebook.unlink()
+
+    (nanny,) = cluster.workers.values()
+    victim, store = psutil.Process(nanny.pid), Book.store
+
+    def store_and_kill(*arguments):
+        if victim.pid == nanny.pid and not stored(course):
+            victim.kill()
+        return store(*arguments)
+
+    monkeypatch.setattr(Book, "store", store_and_kill)
+    monkeypatch.setattr("course.batch.run.AHEAD", 1)  # So that most work is still to send.
+    report = grade(course, "--scheduler", cluster.scheduler_address, "--jobs", "2")
+    assert nanny.pid != victim.pid
+    assert stored(course) == here and scores(report)["s02"] == 3
+
+
+def test_a_worker_with_other_libraries_is_refused(small_class, cluster, monkeypatch):
+    monkeypatch.setattr(graders, "version", lambda name: "0.1")
+    done = run(small_class, "grade", LAB, "--scheduler", cluster.scheduler_address)
+    assert done.exit_code == 1 and "this machine has 0.1" in done.stderr
+    assert stored(small_class) == {}
+
+
+def test_no_scheduler_is_named(small_class):
+    import dask
+
+    with socket.socket() as unused, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
+        unused.bind(("127.0.0.1", 0))
+        done = run(small_class, "grade", LAB, "--scheduler", f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+    assert done.exit_code == 1 and "No Dask scheduler answers" in done.stderr
