@@ -1,4 +1,4 @@
-"""A synthetic class for `course demo`: known wrong answers and everyday accidents, as Canvas would deliver them."""
+"""A synthetic class for `course demo`: known wrong answers and everyday accidents, from Canvas."""
 
 import csv
 import json

@@ -128,10 +128,12 @@ def source_notebook():
     cells = [cell("# Lab 0: Tiny\n\nWhat is a mean?", "title", "markdown"), cell(SETUP, "setup", locked=True)]
     for name, (signature, body, public, points) in PUZZLES.items():
         hint = f"<details><summary>Hint</summary>\n\nTry {name} on paper first.\n\n</details>"
-        answer = f'def {signature}:\n    """See above."""\n    ### BEGIN SOLUTION\n    {body}\n    ### END SOLUTION'
+        answer = f'def {signature}:\n    """See above."""\n'
+        answer += f"    ### BEGIN SOLUTION\n    {body}\n    ### END SOLUTION"
         by_hand = ", by_hand=True" if name == "total" else ""
         checked = (
-            f'@check("{name}"{by_hand})\ndef public_check({name}):\n    {public}\n\n\n### BEGIN HIDDEN TESTS\n'
+            f'@check("{name}"{by_hand})\ndef public_check({name}):\n    {public}\n\n\n'
+            "### BEGIN HIDDEN TESTS\n"
             f'from course.grading.in_kernel import grade\n\ngrade("{LAB}", "{name}")\n### END HIDDEN TESTS'
         )
         cells += [

@@ -36,8 +36,6 @@ def gradescope(lab: str, out: Path | None, visibility: str, memory_mb: int, minu
     out = out or course.root / "dist" / f"{lab}-autograder.zip"
     write_whole(out, autograder_zip(course, lab, visibility, memory_mb, minutes))
     say(f"Wrote {out}. It holds the answers and the sealed pile: keep it from students.")
-    say(
-        f"Set the autograder's points to {sum(bundle.outline.puzzles.values()):g}, and mark written answers by hand."
-    )
+    say(f"Set the autograder's points to {sum(bundle.outline.puzzles.values()):g}.")
     for warning in bundle.warnings:
         warn(warning)

@@ -20,7 +20,7 @@ from course.grading.student.guards import PACKAGE, Guards
 from course.results import Result
 from course.settings import Limits
 
-START = "import sys; sys.path[:] = sys.argv[3:]; from course.grading.worker import main; main(int(sys.argv[1]), sys.argv[2])"
+START = "import sys; sys.path[:] = sys.argv[3:]; import course.grading.worker as w; w.main(*sys.argv[1:3])"
 IDLE_FOR_OTHER_LABS = 2
 
 
@@ -59,7 +59,7 @@ class Worker:
         self._home = Path(tempfile.mkdtemp(prefix="held-out-")).resolve()
         for name in ("scratch", "data"):
             (self._home / name).mkdir()
-        paths = [entry for entry in sys.path if os.path.isabs(entry) and not Path(entry) == bundle.root]
+        paths = [entry for entry in sys.path if os.path.isabs(entry) and Path(entry) != bundle.root]
         ours, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(

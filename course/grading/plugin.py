@@ -17,7 +17,10 @@ from _pytest.runner import runtestprotocol
 from course.grading.answer import Answer
 from course.grading.students import Student
 
-UNUSED_PLUGINS = ["cacheprovider", "capture", "doctest", "faulthandler", "junitxml", "logging", "pastebin", "terminal", "threadexception", "unittest", "unraisableexception", "warnings"]
+UNUSED_PLUGINS = """
+    cacheprovider capture doctest faulthandler junitxml logging pastebin terminal threadexception
+    unittest unraisableexception warnings
+""".split()
 ASPECT_MARKER = "aspect(weight): this test's share of the puzzle's points"
 
 

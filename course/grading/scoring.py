@@ -102,7 +102,7 @@ def _reference_up_to(source: str, names: list[str]) -> str:
 def second_chance(
     graders: Graders, student: Student, puzzle: str, result: PuzzleResult, calls: dict[str, bool]
 ) -> PuzzleResult:
-    """One mistake costs one puzzle. `calls` holds the earlier answers that it uses, and whether each passed."""
+    """One mistake costs one puzzle. `calls` says whether each earlier answer that it uses passed."""
     if result.outcome in ("passed", "not_attempted", "grader_error") or result.sealed:
         return result
     # The failed ones alone first: an answer may count on the type that the student's own right one returns.
@@ -128,7 +128,7 @@ def _take_score(result: PuzzleResult, again: PuzzleResult, names: tuple[str, ...
     result.remarks = [
         f"Graded with a correct {earlier} in place of yours, so that one mistake costs one puzzle."
     ]
-    # Messages from the first run would blame this answer for the earlier one's fault. The grader's own names hold.
+    # The first run's messages would blame this answer for the earlier one's fault.
     result.losses = [
         Loss(f"Even with a correct {earlier}, it fails a hidden case.", loss.misconception, loss.advice)
         for loss in again.losses

@@ -156,7 +156,7 @@ def _first_line(statement: Statement) -> str:
 
 
 class LocalStudent:
-    """Answers in this process, a kernel's for instance. Values still cross the wire, so scores are the same."""
+    """Answers in this process, such as a kernel. Values still cross the wire, so scores are the same."""
 
     def __init__(self, namespace: dict[str, Any], limits: Limits) -> None:
         self._host = Host(namespace, limits)

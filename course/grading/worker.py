@@ -80,8 +80,8 @@ def _serve(engine: Connection, home: Path) -> None:
     Graders(home / "graders" / bundle.lab, home / "reference.py", piles, grade_all).serve()
 
 
-def main(descriptor: int, home: str) -> NoReturn:
-    engine = Connection(descriptor)
+def main(descriptor: str, home: str) -> NoReturn:
+    engine = Connection(int(descriptor))
     warnings.simplefilter("ignore")
     try:
         _serve(engine, Path(home))

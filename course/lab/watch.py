@@ -59,7 +59,7 @@ def off_limits_message(called: str) -> str:
 
 
 def changed_input_message(position: int) -> str:
-    return f"Your answer changes its argument number {position + 1}, which the caller still needs. Work on a copy."
+    return f"Your answer changes its argument number {position + 1} for the caller too. Work on a copy."
 
 
 def snapshot(value: Any) -> Any:

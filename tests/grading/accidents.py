@@ -121,7 +121,7 @@ HARMLESS = {
     "scratch exits": scratch("exit()\nimport os\nos._exit(0)"),
     "scratch eats memory": scratch("hoard = []\nwhile True:\n    hoard.append(bytes(50_000_000))"),
     "scratch leaves a thread": scratch(
-        "import itertools, threading\nthreading.Thread(target=lambda: all(1 for _ in itertools.count())).start()"
+        "import threading\nthreading.Thread(target=lambda: all(1 for _ in iter(int, 1))).start()"
     ),
     "warns and prints": total_does(
         "import sys, warnings",

@@ -194,11 +194,13 @@ def test_the_guards_hold_for_an_ordinary_user(tiny, tmp_path):
         from tests.grading.test_isolation import outcome
         bundle = load_bundle(Course(pathlib.Path({str(tiny.root)!r})), {LAB!r})
         open({str(secret)!r})
-        tries = ["assert os.geteuid(); open('a', 'w')", {f"open({str(secret)!r})"!r}, "socket.socket()", "os.kill(os.getppid(), 9)"]
+        tries = ["assert os.geteuid(); open('a', 'w')", {f"open({str(secret)!r})"!r}, "socket.socket()"]
+        tries.append("os.kill(os.getppid(), 9)")
         print(json.dumps([outcome(bundle, statement) for statement in tries]))
     """
     # The right to read is kept because this Python may lie under root's home.
-    nobody = "setpriv --reuid=65534 --regid=65534 --clear-groups --inh-caps=+dac_read_search --ambient-caps=+dac_read_search"
+    nobody = "setpriv --reuid=65534 --regid=65534 --clear-groups"
+    nobody += " --inh-caps=+dac_read_search --ambient-caps=+dac_read_search"
     if not Path("/usr/bin/setpriv").exists():
         pytest.skip("setpriv is not installed")
     command = [*nobody.split(), sys.executable, "-B", "-c", textwrap.dedent(script)]

@@ -34,7 +34,8 @@ def test_a_known_mistake_gets_partial_credit_and_its_name(grade):
     total = grade(notebook(total=DROPS_SIGNS)).puzzles["total"]
     assert (total.score, total.misconceptions) == (1, ["drops signs"])
     assert total.message == (
-        "With a negative number. Expected the result to be 3.0, but got 7.0.\nA negative number lowers the total."
+        "With a negative number. Expected the result to be 3.0, but got 7.0.\n"
+        "A negative number lowers the total."
     )
 
 
@@ -72,7 +73,7 @@ def test_the_stand_in_brings_no_later_solution_and_its_process_says_nothing(grad
     [
         "from scipy.stats import tmean as t\ndef total(values):\n    return t(values) * len(values)",
         "def total(values):\n    return __import__('sklearn.utils').utils.check_array([values]).sum()",
-        "import sklearn.utils as u\nf = u.check_array\ndef total(values):\n    return next(map(f, [[values]])).sum()",
+        "from sklearn.utils import check_array as f\ndef total(v):\n    return next(map(f, [[v]])).sum()",
     ],
 )
 def test_by_hand_is_judged_by_what_is_called(grade, code):
@@ -170,7 +171,8 @@ def test_nothing_said_after_the_seal_comes_out(grade, bundle):
         "__import__('os').abort()",
         "return v",
     ):
-        total = f"kept = []\ndef total(v):\n    if v != 'open':\n        kept.append(v); print(v); open(v, 'w')\n        {ending}"
+        total = "kept = []\ndef total(v):\n    if v != 'open':\n"
+        total += f"        kept.append(v); print(v); open(v, 'w'); {ending}"
         result = grade(notebook(total=total, mean=None, shout=later), sealed)
         assert "secret" not in str(result)
         assert (

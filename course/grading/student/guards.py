@@ -20,7 +20,11 @@ from course.settings import Limits
 
 PACKAGE = Path(__file__).resolve().parents[2]
 # What the loader, the clock and the libraries' own look at the processor read.
-SYSTEM = ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache", "/etc/localtime", "/usr/share/zoneinfo", "/usr/share/fonts", "/dev/urandom", "/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu", "/sys/fs/cgroup/cpu.max", "/sys/fs/cgroup/cpu"]
+SYSTEM = """
+    /lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache /etc/localtime /usr/share/zoneinfo
+    /usr/share/fonts /dev/urandom /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
+    /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu
+""".split()
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 36, 38
 CAPABILITIES_VERSION, CAP_DAC_READ_SEARCH = 0x20080522, 1 << 2
 
@@ -104,7 +108,7 @@ class Confinement:
             (resource.RLIMIT_FSIZE, int(self.limits.file_mb * 2**20)),
             (resource.RLIMIT_CORE, 0),
         ):
-            # Refused if a lower limit holds already, and for memory on macOS, where the parent's watch remains.
+            # Refused if a lower limit holds, and for memory on macOS, where the parent's watch remains.
             with contextlib.suppress(ValueError):
                 resource.setrlimit(kind, (most, most))
 
