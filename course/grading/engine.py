@@ -140,7 +140,7 @@ def grade(
     guards_off(bundle)
     most = sum(bundle.outline.puzzles.values())
     if not files:
-        return Result("missing", most, ["nothing was handed in"])
+        return Result("missing", most, ["Nothing was handed in."])
     for _ in range(2):  # Once more if the worker was lost, to the system's memory killer for instance.
         worker, outcome = _borrow(bundle), ""
         try:

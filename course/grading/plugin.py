@@ -6,7 +6,7 @@ import os
 import sys
 import types
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +85,7 @@ class Graders:
         marks = (test.get_closest_marker("aspect") for test in self._tests[puzzle])
         return [mark.args[0] if mark else 1 for mark in marks]
 
-    def run(self, puzzle: str, answer: Answer) -> Iterator[BaseException | None]:
+    def run(self, puzzle: str, answer: Answer) -> Generator[BaseException | None, None, None]:
         """Run each aspect in turn, and give what it raised."""
         tests = self._tests[puzzle]
         try:
@@ -125,7 +125,7 @@ class Graders:
         return True
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> pytest.TestReport:
+    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:
         """Keep the exception itself. pytest's own report formats a traceback, which is slow and unused."""
         if call.excinfo and self._error is None:
             self._error = call.excinfo.value

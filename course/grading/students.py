@@ -136,7 +136,7 @@ class IsolatedStudent:
     def notes(self) -> list[str]:
         # Scratch work that uses an explore cell's variables is ordinary, and no repair.
         return [
-            f"skipped `{_first_line(statement)}`. {trouble}"
+            f"Skipped `{_first_line(statement)}`. {trouble}"
             for statement, trouble, kinds in self._troubles()
             if "NameError" not in kinds.split()
         ][:10]

@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
-import matplotlib
+import matplotlib.pyplot as plt
 import numpy as np
 
 from course.folder import Course
@@ -19,7 +19,7 @@ from course.reports.pages import headings, render
 def _as_image(ax: Any) -> str:
     picture = io.BytesIO()
     ax.figure.savefig(picture, format="svg", metadata={"Date": None})
-    matplotlib.pyplot.close(ax.figure)
+    plt.close(ax.figure)
     return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
 
 
@@ -46,7 +46,7 @@ def _forecast_plot(forecasts: list[analysis.Forecast]) -> str:
 
 
 def class_report(course: Course, lab: str, everybody: Sequence[Standing]) -> str:
-    matplotlib.use("agg")  # A desktop's default would open windows.
+    plt.switch_backend("agg")  # A desktop's default would open windows.
     outline = course.outline(lab)
     scores = [s.result.score or 0.0 for s in everybody if s.result and s.total is not None]
     most, forecasts = sum(outline.puzzles.values()), analysis.forecasts(everybody)

@@ -38,7 +38,7 @@ def test_an_unreadable_file_has_no_score(bundle, accident):
 def test_a_skipped_statement_is_listed_as_a_repair(bundle):
     result = engine.grade(bundle, HARMLESS["scratch loops"])
     assert result.status == "repaired"
-    assert result.notes == ["skipped `while True:`. It ran past the time limit of 0.3 s."]
+    assert result.notes == ["Skipped `while True:`. It ran past the time limit of 0.3 s."]
 
 
 def test_no_process_is_left_behind(bundle):
