@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 def collect(lab: str, path: Path, roster: Path | None, as_json: bool) -> None:
     """Unpack an LMS download, a folder or a zip into submitted/."""
     from course.gradebook.deadlines import read_policy
+    from course.gradebook.export import some
     from course.gradebook.lock import exclusive
     from course.intake.collect import collect as unpack
 
@@ -36,7 +37,8 @@ def collect(lab: str, path: Path, roster: Path | None, as_json: bool) -> None:
         say_json({"format": 1, "lab": lab, "lms": done.lms, "students": students, **lists})
         return
 
-    say(f"{lab}: {len(students)} collected, {len(done.changed)} new or changed, from a {done.lms} download.")
+    say(f"{lab}: read a {done.lms} download. Collected so far: {len(students)}.")
+    say(f"New or changed: {some(sorted(done.changed)) or 'none'}")
     several = [
         (student, s["name"], s["attempts"], s["submitted"] or "collected last", ", ".join(s["files"]))
         for student, s in students.items()

@@ -23,22 +23,16 @@ from course.terminal import say, warn
 @click.option("--zeros", is_flag=True, help="Write 0 for missing and unreadable work.")
 def export(lab: str, out: Path, template: Path | None, column: str | None, zeros: bool) -> None:
     """Write the grades as CSV, or fill them into the LMS's own file."""
-    from course.batch import out_of_date
+    from course.batch.review import under_review
     from course.files import write_whole
-    from course.gradebook.export import NO_WORK, cautions, final_score, own_table, spend_seals
+    from course.gradebook.export import NO_WORK, final_score, own_table, spend_seals
     from course.gradebook.export_template import fill_template
-    from course.gradebook.lock import exclusive
-    from course.gradebook.standings import standings
 
     if column and not template:
         raise click.UsageError("--column names a column of the --template. Give both.")
     course = Course.find()
     lab = course.lab(lab)
-    with exclusive(course):
-        everybody = list(standings(course, lab))
-        if not any(standing.result for standing in everybody):
-            raise CourseError(f"Nothing of {lab} is graded as it now stands. Run: course grade {lab}")
-        warnings = cautions(course, lab, everybody, out_of_date(course, lab))
+    with under_review(course, lab) as (everybody, warnings):
         if template:
             filled = fill_template(course, lab, everybody, template, column, zeros)
             content, sent, wrote = filled.content, filled.sent, f"{filled.count} grades in {filled.column!r}"

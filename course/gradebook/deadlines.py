@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from course.errors import CourseError
 from course.files import write_whole
 from course.folder import Course
-from course.intake import timestamps
+from course.intake import attempts, timestamps
 from course.intake.matching import Directory
 from course.intake.roster import Attempt, everyone
 from course.settings import mistake, section
@@ -156,10 +156,11 @@ def extension_keys(lab: str, policy: Policy, known: Directory) -> dict[str, str]
 def handed_in(
     course: Course, lab: str, student: str, attempt: Attempt | None, policy: Policy
 ) -> datetime | None:
-    """The LMS's own time, unless somebody has written another to timestamp.txt since."""
+    """The LMS's own time, unless staff have since put another time or another attempt in its place."""
     path = course.submitted(student, lab) / timestamps.NAME
     stamp = path.read_bytes() if path.is_file() else b""
-    if attempt and attempt.time and stamp == attempt.stamp.encode():
+    untouched = attempt is not None and stamp == attempt.stamp.encode()
+    if attempt and attempt.time and untouched and (stamp or attempts.holds(path.parent, attempt)):
         time = timestamps.in_utc(datetime.fromisoformat(attempt.time), policy.timezone)
         if time is None and policy.due:
             raise mistake("late.timezone", "is needed: the LMS's times have no zone. Give the one it shows.")

@@ -75,7 +75,7 @@ def cautions(
         f"No score, as new or changed since grading (run `course grade {lab}`)": [
             s for s in everybody if s.status == "ungraded"
         ],
-        f"Graded before the lab, its graders or the corpus changed (run `course grade {lab}`)": [
+        f"Graded before the lab, the corpus or Held Out changed (run `course grade {lab}`)": [
             s for s in scored if s.student in stale
         ],
         "No score, as a grader failed": [s for s in everybody if s.status == "grader_error"],

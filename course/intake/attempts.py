@@ -13,14 +13,21 @@ from course.intake.roster import Attempt
 
 
 def describe(upload: Upload, lms: str) -> Attempt:
-    digest = hashlib.sha256()
-    for name, entry in sorted(upload.files.items()):
-        digest.update(name.encode() + hashlib.sha256(entry.read()).digest())
+    digest = _digest({name: hashlib.sha256(entry.read()).digest() for name, entry in upload.files.items()})
     person, files = upload.person, sorted(upload.files)
-    return Attempt(digest.hexdigest(), files, lms, upload.prefix, person.time, upload.serial, person.late)
+    return Attempt(digest, files, lms, upload.prefix, person.time, upload.serial, person.late)
 
 
-def is_before(one: Attempt, other: Attempt, zone: tzinfo | None) -> bool:
+def _digest(contents: dict[str, bytes]) -> str:
+    return hashlib.sha256(ascii(sorted(contents.items())).encode()).hexdigest()
+
+
+def holds(folder: Path, attempt: Attempt) -> bool:
+    """Whether `folder` has just that attempt's files."""
+    return _digest(_contents(folder)) == attempt.digest
+
+
+def _is_before(one: Attempt, other: Attempt, zone: tzinfo | None) -> bool:
     """False where the LMS does not say: what is collected later then counts as later."""
     if one.time and other.time:
         times = [datetime.fromisoformat(attempt.time) for attempt in (one, other)]
@@ -71,7 +78,7 @@ def take(
         if folder.exists():
             return False
         new = history.pop()
-    elif history and is_before(new, history[-1], zone):
+    elif history and _is_before(new, history[-1], zone):
         _write(upload, new, kept).rename(_next_number(kept))
         history.insert(-1, new)
         return False
@@ -99,9 +106,9 @@ def _write(upload: Upload, attempt: Attempt, parent: Path) -> Path:
     return staged
 
 
-def _contents(folder: Path) -> dict[Path, bytes]:
+def _contents(folder: Path) -> dict[str, bytes]:
     files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder): hashlib.sha256(path.read_bytes()).digest() for path in files}
+    return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).digest() for path in files}
 
 
 def _next_number(kept: Path) -> Path:

@@ -129,7 +129,12 @@ def _check_lab(course: Course, lab: str, path: Path, uploads: list[Upload]) -> N
         pattern = re.compile(rf"(?i)(?<![a-z]){re.escape(other.partition('_')[0])}(?![a-z\d])")
         named[other] = sum(any(map(pattern.search, upload.files)) for upload in uploads)
     other, count = named.most_common(1)[0]
-    if count > max(named[lab], len(uploads) / 2, 1):
+    if count <= max(named[lab], len(uploads) / 2, 1):
+        return
+    # A class may number its labs differently, so the content has the last word.
+    marks = [f"def {puzzle}(".encode() for puzzle in course.outline(lab).puzzles]
+    contents = (entry.read() for upload in uploads for entry in upload.files.values())
+    if sum(all(mark in content for mark in marks) for content in contents) <= len(uploads) / 2:
         raise CourseError(
             f"{path}: {count} of {len(uploads)} submissions are named for {other}, not {lab}. "
             f"Run `course collect {other}`, or give the download for {lab}."

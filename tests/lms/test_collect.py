@@ -17,7 +17,7 @@ from tests.lms.mocks import (
     sheet,
     zipped,
 )
-from tests.tiny import LAB
+from tests.tiny import LAB, notebook
 
 DOWNLOADS = {
     "canvas": (CANVAS, "tests01_101_9001_", "tests02é_LATE_102_9002_"),
@@ -240,6 +240,10 @@ def test_the_wrong_download_or_worksheet_is_refused(course, second_lab):
     assert "not a zip" in collect(course, sheet(course, CANVAS), fails=True)
     assert "course itself" in collect(course, course.root, fails=True)
     assert work(course) == {}
+
+
+def test_files_named_for_another_lab_are_taken_if_they_hold_this_one(course, second_lab):
+    assert len(collect(course, {"s01/lab9.ipynb": notebook(), "s02/lab9.ipynb": notebook()})["students"]) == 2
 
 
 def test_nothing_is_written_outside(course, tmp_path):

@@ -70,6 +70,13 @@ def test_zoneless_stamps_need_a_zone_and_follow_it_without_collecting_again(cour
     )
 
 
+def test_an_attempt_put_back_by_hand_does_not_get_the_later_ones_time(course):
+    collect(course, BLACKBOARD_LATE)
+    (course.submitted("s01", LAB) / "a.ipynb").write_text("an earlier attempt")
+    configure(course, POLICY)
+    assert (lateness(course).submitted, lateness(course).percent) == (None, 0)
+
+
 def test_late_without_a_time_is_reported_until_staff_give_one(course):
     configure(course, POLICY)
     download = {"s01_LATE_101_9001_a.ipynb": "one"}
