@@ -71,8 +71,8 @@ def read_reports(file: Path, labels: Path | None) -> tuple[pd.DataFrame, list[st
         rows["text"].map(len) == SPREADSHEET_CELL,
     )
 
-    spelled = rows["label"].groupby(rows["label"].map(fold)).transform(lambda same: same.mode()[0])
-    note("Kept, with the label's letter case or spacing changed to its usual form", spelled != rows["label"])
+    spelled = rows["label"].groupby(rows["label"].map(_label_key)).transform(lambda same: same.mode()[0])
+    note("Kept, with the label changed to its usual case and spelling", spelled != rows["label"])
     rows = rows.assign(label=spelled, site=[barcode.split("-")[1] for barcode in rows["barcode"]])
     return rows[COLUMNS].reset_index(drop=True), notes
 
@@ -99,6 +99,10 @@ def _tidy(cell: str) -> str:
     return "" if text.lower() in NOTHING else text
 
 
+def _label_key(label: str) -> str:
+    return fold(label).rstrip(".,;")
+
+
 def _patient(path: Path, line: int, barcode: str) -> str:
     if match := BARCODE.fullmatch(barcode.upper()):
         return match[1]
@@ -111,7 +115,7 @@ def _patient(path: Path, line: int, barcode: str) -> str:
 def _look_up(barcodes: pd.Series, path: Path) -> pd.Series:
     table = _read(path, "label", "labels")
     table = table[table["barcode"].isin(barcodes) & (table["label"] != "")]
-    table = table[~table.assign(label=table["label"].map(fold)).duplicated(["barcode", "label"])]
+    table = table[~table.assign(label=table["label"].map(_label_key)).duplicated(["barcode", "label"])]
     if table.empty:
         raise CourseError(
             f"{path} labels none of the reports, such as {barcodes.iloc[0]}. Is it the right file?"
