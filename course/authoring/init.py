@@ -47,7 +47,7 @@ def _read(home: Path, entries: Iterable[str]) -> dict[str, bytes]:
 
 def _content() -> dict[str, bytes]:
     if (packaged := PACKAGE / "content").is_dir():
-        return _read(packaged, os.listdir(packaged))
+        return _read(packaged, set(os.listdir(packaged)) - {"__pycache__"})  # pip compiles what it installs.
     checkout = PACKAGE.parent
     if not (checkout / "source").is_dir():
         raise CourseError(f"{packaged} is missing from this installation. Install Held Out again.")
