@@ -21,6 +21,10 @@ WINNER, BEST_FOLD, STEADY = ("distance", 1, None), ("equal", 3, "english"), ("eq
 SCORES = dict.fromkeys(itertools.product(*GRID.values()), [0.5, 0.6, 0.55])
 SCORES |= {WINNER: [0.7, 0.95, 0.72], BEST_FOLD: [0.99, 0.3, 0.8], STEADY: [0.75, 0.76, 0.74]}
 
+HARMLESS_MUTANTS = {
+    "np.mean(evaluate(settings)) -> np.sum(evaluate(settings))": "On the same folds, sums rank as means do.",
+}
+
 
 def search(function, grid, scores):
     """The result, and the combinations that were evaluated."""
@@ -48,7 +52,7 @@ def test_highest_mean_wins(answer):
     if not is_combination(best, GRID, WINNER):
         mistake = best_single_fold if is_combination(best, GRID, BEST_FOLD) else None
         fail(
-            f"Of 12 combinations, {dict(zip(GRID, WINNER))} has the highest mean, but you chose {show(best)}.",
+            f"The highest mean is for {dict(zip(GRID, WINNER))}, but you chose {show(best)}.",
             mistake if len(set(tried)) == len(SCORES) else one_at_a_time,
         )
 
@@ -65,7 +69,7 @@ def test_tries_each_combination_once(answer):
 def test_one_setting(answer):
     for winner in (0.1, 10):
         grid = {"C": [0.1, 1, 10]}
-        best, _ = searched(answer, grid, {(C,): [0.6, 0.9 if C == winner else 0.7] for C in grid["C"]})
+        best, _ = searched(answer, grid, {(C,): [0.6, 0.9 if winner == C else 0.7] for C in grid["C"]})
         message = f"On the grid {grid}, C = {winner} scores best, but you chose {show(best)}."
         require(is_combination(best, grid, [winner]), message)
 

@@ -69,7 +69,7 @@ def require_whole_hospitals(fits):
         split = {GROUPS[row] for row in rows} & {g for row, g in enumerate(GROUPS) if row not in rows}
         if split:
             fail(
-                f"In one fold, only some reports of hospital {min(split)} reached training with their labels.",
+                f"In one fold, only part of hospital {min(split)} reached training with its labels.",
                 plain_folds,
             )
 
@@ -104,8 +104,8 @@ def test_every_step_learns_inside_the_fold(answer):
     )
     require(
         sorted(first_step) == sorted(last_step) == sorted(training),
-        f"With n_folds=2, each step should be fitted twice, on the training rows of GroupKFold(2), which number "
-        f"{show([len(rows) for rows in training])}. Your fits had {show([len(rows) for rows in first_step])} rows.",
+        f"GroupKFold(2) trains on {show([len(rows) for rows in training])} reports. Each step should be "
+        f"fitted once a fold, on just those; your fits had {show([len(rows) for rows in first_step])}.",
     )
     if as_flag(fitted):
         answer.credit(

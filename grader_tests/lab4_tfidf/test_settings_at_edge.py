@@ -6,7 +6,7 @@ def as_names(value):
 
 
 def compare(answer, best, grid):
-    answer.compare(best, grid, read=as_names, case=f"With best = {best} and grid = {grid}")
+    answer.compare(best, grid, read=as_names, case=f"When {best} wins on the grid {grid}")
 
 
 @aspect(1)

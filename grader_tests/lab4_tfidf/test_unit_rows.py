@@ -8,6 +8,13 @@ COUNTS = sparse.csr_matrix([[1, 2, 0, 2], [0, 5, 12, 0], [7, 0, 0, 0]])
 WEIGHTS = sparse.csr_matrix([[0.1, 0.0], [0.2, 0.15], [2.5, 6.0]])
 WITH_ZERO_ROWS = sparse.csr_matrix([[0, 0, 0], [2, 0, 1], [0, 1, 0], [0, 0, 0]])
 
+HARMLESS_MUTANTS = {
+    "drop lengths[lengths == 0] = 1": "A zero row stores no values, so its factor is never used.",
+    "lengths == 0 -> lengths == 1": "It only drops the guard for zero rows, which store no values.",
+    "lengths[lengths == 0] = 1 -> lengths[lengths == 0] = 2": "Any factor leaves a zero row zero.",
+    "lengths[lengths == 0] = 1 -> lengths[lengths == 0] = 0": "A zero row stores no values to scale.",
+}
+
 
 @aspect(2)
 def test_rows_get_length_one(answer):

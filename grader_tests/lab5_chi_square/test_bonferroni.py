@@ -22,7 +22,7 @@ def test_divides_by_every_test(answer):
 @aspect(1)
 def test_the_cutoff_itself_fails(answer):
     # Powers of two, so that p * tests < alpha rounds no differently.
-    compare(answer, [0.0625, 0.03125, 0.5, 0.0625], 0.25)
+    compare(answer, [0.0625, 0.03125, 0.125, 0.0625], 0.25)
 
 
 @wrong("makes no correction", "Compare each p-value with alpha divided by the number of tests.")

@@ -7,6 +7,10 @@ BY_HAND = True
 OFF_LIMITS = ("pandas.core.reshape.pivot.crosstab",)
 LABELS = ["THCA", "BRCA", "THCA", "KIRC", "BRCA", "THCA", "KIRC", "THCA", "THCA"]
 
+HARMLESS_MUTANTS = {
+    "np.zeros((2, len(column_of)), dtype=int) -> np.zeros((2, len(column_of)))": "Floats count too.",
+}
+
 
 def compare(answer, uses, labels):
     answer.compare(uses, labels, read=as_matrix, case=f"With uses {uses} and labels {labels}")

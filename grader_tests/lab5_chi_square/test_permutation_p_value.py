@@ -19,6 +19,11 @@ SEEDS, SHUFFLES, REPEATED = 10, 20, 6
 # A right answer falls outside these, or gives ten equal results, less than once in a million runs.
 FEWEST_HITS, MOST_HITS = stats.binom.interval(1 - 2e-7, SEEDS * SHUFFLES, TRUE_P)
 
+HARMLESS_MUTANTS = {
+    "statistic >= real - 1e-09 -> statistic > real - 1e-09": "Ties are still hits, through the allowance.",
+    "real - 1e-09 -> real - 2e-09": "Either allowance covers rounding and nothing else.",
+}
+
 
 def call_each(function, cases):
     return [function(list(uses), list(labels), n_shuffles, seed) for uses, labels, n_shuffles, seed in cases]

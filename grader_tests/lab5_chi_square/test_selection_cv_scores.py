@@ -11,6 +11,11 @@ from course.grading.api import as_numbers, aspect, right, wrong
 
 from reference import chi2_scores
 
+HARMLESS_MUTANTS = {
+    "LogisticRegression(C=100, max_iter=3000) -> LogisticRegression(C=100)": "A cap, not reached here.",
+    "max_iter=3000 -> max_iter=300": "The fit converges long before either cap.",
+}
+
 
 @aspect(3)
 def test_follows_the_recipe(answer):
@@ -20,8 +25,8 @@ def test_follows_the_recipe(answer):
 
 @aspect(5)
 def test_learns_nothing_from_held_out_reports(answer):
-    case = "22 short reports on which a leak changes the scores, with k=2 and two folds"
-    answer.compare(*LEAK_CASE, read=as_numbers, case=case, mistakes=LEAKS)
+    case = "22 short reports from four hospitals, with k=2 and two folds"
+    answer.compare(*LEAK_CASE, read=as_numbers, case=case, mistakes=[*LEAKS, loose_penalty])
 
 
 def vectorizer(**changes):
@@ -91,6 +96,12 @@ def with_stopwords(texts, labels, groups, k, n_folds):
 @wrong("leaves C at 1", "Your scores match the default C. TF-IDF rows are short, so the recipe sets C=100.")
 def default_penalty(texts, labels, groups, k, n_folds):
     return by_hospital([vectorizer(), SelectKBest(chi2, k=k), classifier(1)], texts, labels, groups, n_folds)
+
+
+@wrong("sets C too high", "Your scores match C=1000. The recipe sets C=100.")
+def loose_penalty(texts, labels, groups, k, n_folds):
+    steps = [vectorizer(), SelectKBest(chi2, k=k), classifier(1000)]
+    return by_hospital(steps, texts, labels, groups, n_folds)
 
 
 @wrong(

@@ -1,7 +1,7 @@
-"""Two synthetic corpora, found by search, on which wrong methods change the fold accuracies and right ones cannot.
+"""Two synthetic corpora, found by search, on which wrong methods change the scores and right ones cannot.
 
-No two hospitals are the same size, no words tie at the k-th score, and no held-out report lies near the decision
-boundary. tests/labs/test_lab5_chi_square.py checks all three; run it after any edit here.
+No two hospitals are the same size, no words tie at the k-th score, and no held-out report lies near the
+decision boundary. tests/labs/test_lab5_chi_square.py checks all three; run it after any edit here.
 """
 
 
@@ -50,28 +50,28 @@ B THCA and*4 cortex*4 cyst gland*4 nodule bx
 A KIRC and cyst gland nodule bx*6
 """
 _LEAK = """
-P BRCA and duct*2 lobule*4 bile focus
-Q LIHC and focus
-S LIHC and duct sx
-R BRCA of*2 and duct*6 bile*4 rx
-Q LIHC and lobule*4 liver
-Q LIHC of*6 and*6 lobule bile qx
-S LIHC duct
-R BRCA and duct rx
-R BRCA and duct*2 lobule bile
-P BRCA of and*2 duct*2 focus*4 px*6
-Q LIHC of*2 duct*6 focus
-P BRCA duct lobule liver focus px*4
-P BRCA of*2 and*2 duct bile*6 focus*4
-P BRCA duct liver*4 focus px
-Q LIHC lobule*6 liver*4 focus*4 qx*2
-P BRCA and*6 duct liver*2 bile*2 focus
-Q LIHC lobule*4
-R BRCA duct*6 bile
-S LIHC and*4 duct lobule*6 liver*4 focus*2
-R BRCA and focus*6 rx*6
-P BRCA of duct*4 lobule liver*6 bile
-S LIHC of and duct*2 lobule focus*6 sx
+S LIHC and*4 duct liver
+R BRCA of duct bile*2 focus rx
+R BRCA duct*6 lobule*4 liver bile*6 focus rx*6
+Q LIHC duct lobule focus qx*4
+R BRCA and*6 lobule focus*6 rx
+Q LIHC of duct*2 bile*2 qx*6
+P BRCA and liver focus px*2
+R BRCA of*6 lobule
+Q LIHC of and*6 duct*2 lobule*6 liver*6 bile
+R BRCA and*2 lobule*4 liver rx
+P BRCA and*2 lobule focus
+Q LIHC bile qx*6
+P BRCA and*6 focus*4 px
+S LIHC of*4 and bile*6 focus sx
+S LIHC of*2 lobule liver sx*2
+S LIHC and bile
+Q LIHC and duct*6
+P BRCA of*2 and duct lobule px
+P BRCA lobule focus*2 px
+P BRCA lobule*2 liver focus
+Q LIHC of and*6 duct*4 lobule liver*6 bile*4 focus*4 qx*4
+P BRCA of*4 and*6 px
 """
 
 # The arguments of selection_cv_scores.

@@ -52,7 +52,7 @@ def tfidf(train_counts, new_counts, sublinear):
 def grouped_cv_scores(model, texts, labels, groups, n_folds):
     """The accuracy on each held-out fold, with whole groups held out and the whole pipeline refitted."""
     scores = []
-    for train_rows, held_rows in GroupKFold(n_folds).split(texts, labels, groups):
+    for train_rows, held_rows in GroupKFold(n_folds).split(texts, groups=groups):
         fitted = clone(model).fit([texts[i] for i in train_rows], [labels[i] for i in train_rows])
         scores.append(fitted.score([texts[i] for i in held_rows], [labels[i] for i in held_rows]))
     return scores

@@ -22,7 +22,6 @@ def contingency_table(uses, labels):
 
 def expected_counts(table):
     """The counts that independence predicts from the table's margins."""
-    table = np.asarray(table)
     return np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
 
 
@@ -46,7 +45,8 @@ def permutation_p_value(uses, labels, n_shuffles, seed):
     hits = 0
     for _ in range(n_shuffles):
         shuffled = [labels[i] for i in rng.permutation(len(labels))]
-        hits += chi_square(np.asarray(contingency_table(uses, shuffled))) >= real - 1e-9
+        statistic = chi_square(np.asarray(contingency_table(uses, shuffled)))
+        hits += statistic >= real - 1e-9
     return (hits + 1) / (n_shuffles + 1)
 
 

@@ -1,0 +1,98 @@
+import runpy
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from scipy import sparse, stats
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_selection import SelectKBest, chi2
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, cross_validate
+from sklearn.pipeline import make_pipeline
+
+TINY = runpy.run_path(str(Path(__file__).parents[2] / "grader_tests/lab5_chi_square/tiny_corpora.py"))
+CASES = [TINY["RECIPE_CASE"], TINY["LEAK_CASE"]]
+TABLES = arrays(
+    int, array_shapes(min_dims=2, max_dims=2, min_side=2, max_side=5), elements=st.integers(0, 200)
+)
+LABELS = st.lists(st.sampled_from(["LUAD", "BRCA", "COAD"]), min_size=8, max_size=8)
+quick = settings(max_examples=30)
+
+
+@pytest.fixture(scope="module")
+def lab(reference_of):
+    return reference_of("lab5_chi_square")
+
+
+@quick
+@given(uses=st.lists(st.integers(0, 3), min_size=8, max_size=8), labels=LABELS)
+def test_table_matches_pandas(lab, uses, labels):
+    theirs = pd.crosstab(np.array(uses) > 0, np.array(labels)).reindex([False, True], fill_value=0)
+    np.testing.assert_array_equal(lab.contingency_table(uses, labels), theirs)
+
+
+@quick
+@given(table=TABLES.filter(lambda table: table.any(axis=0).all() and table.any(axis=1).all()))
+def test_the_test_matches_scipy(lab, table):
+    theirs = stats.chi2_contingency(table, correction=False)
+    np.testing.assert_allclose(lab.expected_counts(table), theirs.expected_freq)
+    assert lab.chi_square(table) == pytest.approx(theirs.statistic)
+    assert lab.chi_square_test(table) == pytest.approx((theirs.dof, theirs.pvalue), rel=1e-6, abs=0)
+    assert lab.cramers_v(table) == pytest.approx(stats.contingency.association(table, method="cramer"))
+
+
+def test_shuffling_approaches_fishers_exact_test(lab):
+    uses, labels = [1, 1, 1, 1, 0, 0, 1, 0, 0, 0, 0, 0], ["COAD"] * 6 + ["LUAD"] * 6
+    exact = stats.fisher_exact(lab.contingency_table(uses, labels)).pvalue
+    assert lab.permutation_p_value(uses, labels, 3000, 0) == pytest.approx(exact, abs=0.04)
+
+
+@quick
+@given(
+    table=arrays(float, (8, 4), elements=st.sampled_from([0, 0, 0.25, 1, 7])),
+    labels=LABELS.filter(lambda labels: len(set(labels)) > 1),
+)
+def test_scores_match_scikit_learn(lab, table, labels):
+    X = sparse.csr_matrix(table)
+    np.testing.assert_allclose(lab.chi2_scores(X, labels), np.nan_to_num(chi2(X, labels)[0]), atol=1e-9)
+
+
+def fit_folds(case, words=None, **model):
+    texts, labels, groups, k, n_folds = case
+    pipeline = make_pipeline(
+        TfidfVectorizer(sublinear_tf=True, stop_words="english", **(words or {})),
+        SelectKBest(chi2, k=k),
+        LogisticRegression(**{"C": 100, "max_iter": 3000, **model}),
+    )
+    folds = GroupKFold(n_folds)
+    return cross_validate(
+        pipeline, texts, labels, groups=groups, cv=folds, return_estimator=True, return_indices=True
+    )
+
+
+@pytest.mark.parametrize("case", CASES, ids=["recipe", "leak"])
+def test_right_methods_cannot_differ_on_the_tiny_corpora(lab, case):
+    texts, _, groups, k, _ = case
+    sizes = Counter(groups).values()
+    assert len(set(sizes)) == len(sizes)
+    exact = fit_folds(case, solver="newton-cholesky", tol=1e-10)
+    np.testing.assert_allclose(lab.selection_cv_scores(*case), exact["test_score"])
+    for fitted, held in zip(exact["estimator"], exact["indices"]["test"], strict=True):
+        ranked = np.sort(fitted[1].scores_)[::-1]
+        assert ranked[k] < 0.95 * ranked[k - 1]
+        assert abs(fitted.decision_function([texts[row] for row in held])).min() > 0.4
+
+
+@pytest.mark.parametrize(
+    "slip", [{"C": 10}, {"words": {"binary": True}}, {"words": {"use_idf": False}}, {"words": {"norm": None}}]
+)
+def test_slips_without_a_name_change_the_scores_too(lab, slip):
+    assert any(
+        not np.allclose(fit_folds(case, **slip)["test_score"], lab.selection_cv_scores(*case))
+        for case in CASES
+    )
