@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from course.authoring.kit_gate import faults_in
-from course.authoring.kit_wheel import NAME, pack_wheel, wheel_content
+from course.authoring.kit_wheel import NAME, kit_wheel
 from course.corpus.store import corpus_info
 from course.errors import CourseError
 from course.files import write_whole
@@ -16,9 +16,7 @@ GUIDE = "START_HERE.md"
 
 def kit_faults(course: Course) -> list[str]:
     """The release gate: why the kit of all labs must not go out."""
-    return list(
-        dict.fromkeys(faults_in(course, course.labs, pack_wheel(wheel_content(course, course.labs))[1]))
-    )
+    return list(dict.fromkeys(faults_in(course, course.labs, kit_wheel(course, course.labs)[1])))
 
 
 def write_kit(course: Course, out: Path, labs: Sequence[str] | None = None) -> list[Path]:
@@ -27,7 +25,7 @@ def write_kit(course: Course, out: Path, labs: Sequence[str] | None = None) -> l
     if not chosen:
         raise CourseError(f"{course.root / 'source'} holds no lab. Add source/<lab>/<lab>.ipynb.")
     outlines = [_released(course, lab) for lab in chosen]
-    name, wheel = pack_wheel(wheel_content(course, chosen))
+    name, wheel = kit_wheel(course, chosen)
     if faults := list(dict.fromkeys(faults_in(course, chosen, wheel))):
         raise CourseError("\n".join(["No kit was written.", *faults]))
     corpus = corpus_info(course)

@@ -1,14 +1,12 @@
 """The students' wheel. It holds only what is listed here, and the same input gives the same bytes."""
 
-import base64
 import hashlib
-import io
 import json
 import re
-import zipfile
 from importlib.metadata import distribution
 from pathlib import Path
 
+from course.authoring.wheel import pack_wheel
 from course.corpus import store
 from course.folder import Course
 from course.grading.bundle import load_bundle
@@ -47,7 +45,7 @@ Its repository has this licence:
 """
 
 
-def wheel_content(course: Course, labs: list[str]) -> dict[str, bytes]:
+def _content(course: Course, labs: list[str]) -> dict[str, bytes]:
     """The files that the wheel installs."""
     seconds = {}
     for lab in labs:
@@ -77,10 +75,11 @@ def _notice(corpus: store.CorpusInfo) -> str:
     return notice
 
 
-def pack_wheel(content: dict[str, bytes]) -> tuple[str, bytes]:
+def kit_wheel(course: Course, labs: list[str]) -> tuple[str, bytes]:
     """The wheel's file name and bytes."""
+    content = _content(course, labs)
     # pip skips a wheel whose version is installed already, so other content must give another version.
-    serial = int(hashlib.sha256(_record(content).encode()).hexdigest(), 16) % 10**8
+    serial = int(hashlib.sha256(ascii(content).encode()).hexdigest(), 16) % 10**8
     version = f"{distribution('held-out').version}.{serial}"
     metadata = [
         "Metadata-Version: 2.1",
@@ -93,24 +92,7 @@ def pack_wheel(content: dict[str, bytes]) -> tuple[str, bytes]:
     ]
     described = {
         "METADATA": "\n".join(metadata) + "\n",
-        "WHEEL": "Wheel-Version: 1.0\nGenerator: held-out\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         "entry_points.txt": "[console_scripts]\nheld-out-check = course.lab.__main__:main\n",
         "LICENSE": _licence(),
     }
-    info = f"{NAME}-{version}.dist-info"
-    files = content | {f"{info}/{name}": text.encode() for name, text in described.items()}
-    files[f"{info}/RECORD"] = f"{_record(files)}{info}/RECORD,,\n".encode()
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as wheel:
-        for name, data in files.items():
-            entry = zipfile.ZipInfo(name)
-            entry.create_system, entry.external_attr = 3, 0o100644 << 16
-            wheel.writestr(entry, data, zipfile.ZIP_DEFLATED)
-    return f"{NAME}-{version}-py3-none-any.whl", buffer.getvalue()
-
-
-def _record(files: dict[str, bytes]) -> str:
-    def digest(data: bytes) -> str:
-        return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
-
-    return "".join(f"{name},sha256={digest(data)},{len(data)}\n" for name, data in files.items())
+    return pack_wheel(f"{NAME}-{version}", content, described)

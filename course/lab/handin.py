@@ -1,9 +1,7 @@
 """Answers "will this be graded as I expect?" from the saved file alone."""
 
-import ast
 import os
 import re
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,12 +9,13 @@ from pathlib import Path
 from course.lab import live
 from course.lab.notebook.decode import MOST_BYTES
 from course.lab.notebook.model import Answer, Submission, Unreadable
+from course.lab.notebook.names import foreign
+from course.lab.notebook.pieces import parse_cell
 from course.lab.rehearsal import CannotRehearse, Outcome, rehearse
 from course.lab.released import recognize
 
 USUAL_SECONDS = 10.0
 MARKS = {"passed": "✓", "failed": "✗", "not attempted": "○"}
-LIBRARIES = {"course", "numpy", "scipy", "pandas", "sklearn", "joblib", "matplotlib", "IPython", "ipywidgets"}
 STALE = "The saved file does not define that name. It may come from a cell that you deleted or changed."
 
 
@@ -93,12 +92,8 @@ def _verdict(answer: Answer, outcome: Outcome | None, passed: set[str]) -> tuple
 def _cautions(submission: Submission) -> Iterator[str]:
     if differing := live.unsaved(submission):
         yield f"What you last ran differs from the saved file: {', '.join(differing)}. Save, and check again."
-    imported = {
-        (getattr(node, "module", None) or node.names[0].name).partition(".")[0]
-        for statement in submission.statements
-        if statement.needed_by
-        for node in ast.walk(ast.parse(statement.source))
-        if isinstance(node, (ast.Import, ast.ImportFrom))
-    }
-    if foreign := sorted(imported - LIBRARIES - sys.stdlib_module_names):
-        yield f"Your answers import {', '.join(foreign)}, which the grader may not have. It installs nothing."
+    needed = (statement.source for statement in submission.statements if statement.needed_by)
+    if lacking := foreign(
+        {name for code in needed for piece in parse_cell(code) for name in piece.names.imports}
+    ):
+        yield f"Your answers import {', '.join(sorted(lacking))}, which the grader may not have."

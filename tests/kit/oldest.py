@@ -79,7 +79,7 @@ def main():
         wheel = write_kit(COURSE, home / "kit", labs)[0]
         run(sys.executable, "-m", "venv", "env", cwd=home)
         versions = pinned if arguments.pinned else OLDEST.values()
-        run(programs / "pip", "install", wheel, "nbclient", "ipykernel", *versions, cwd=home)
+        run(programs / "pip", "install", "--no-compile", wheel, "nbclient", "ipykernel", *versions, cwd=home)
         for lab in labs:
             as_a_student(programs, home, lab)
 
@@ -88,7 +88,7 @@ def main():
             pinned if arguments.pinned else [v for name, v in OLDEST.items() if "ipy" not in name.lower()]
         )
         run(programs / "pip", "uninstall", "-y", "held-out-kit", cwd=home)
-        run(programs / "pip", "install", COURSE.root, *versions, cwd=home)
+        run(programs / "pip", "install", "--no-compile", COURSE.root, *versions, cwd=home)
         run(programs / "course", "init", "course", cwd=home)
         for lab in labs:
             as_staff(programs, home, lab)

@@ -94,3 +94,24 @@ def result(submission, puzzle="double"):
     for source in [SETUP.split("\n")[0], *needed(submission, puzzle)]:
         exec(source, namespace)
     return namespace[puzzle](5)
+
+
+def commented(source):
+    return "\n".join(f"# {line}".rstrip() for line in source.split("\n"))
+
+
+EXPORTS = {
+    "percent": lambda c, s: f"# %%\n{s}" if c else f"# %% [markdown]\n{commented(s)}",
+    "light": lambda c, s: s.replace("%%time", "# %%time") if c else commented(s),
+    "colab": lambda c, s: (
+        f"# Commented out IPython magic to ensure Python compatibility.\n{commented(s)}"
+        if s.startswith("%%")
+        else s
+        if c
+        else f'"""{s}"""'
+    ),
+}
+
+
+def exported(lab, style):
+    return "\n\n".join(EXPORTS[style](cell["cell_type"] == "code", cell["source"]) for cell in lab).encode()

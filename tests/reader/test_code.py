@@ -1,14 +1,11 @@
 """Which statements are kept, and which of them an answer needs."""
 
 import textwrap
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from course.lab.notebook.answers import read_answers
-from course.lab.notebook.outline import read_outline
 from tests.reader.sample import (
     DOUBLE,
     EXPLORE,
@@ -39,6 +36,7 @@ SCRATCH = [
     "while True:\n    double(1)",
     "double = double(3)",
     "quadruple = Vectorizer()",
+    "model = Vectorizer()\ndouble = model.weights_",
     "for double in range(3):\n    pass",
     "pip install this and that",
     "print(double(",
@@ -58,23 +56,6 @@ def test_an_ordinary_notebook():
     assert CLEAN.answers["quadruple"].calls == ("double",)
     assert CLEAN.answers["quadruple"].code == QUADRUPLE
     assert CLEAN.notes == []
-
-
-@pytest.mark.parametrize(
-    "path", sorted(Path(__file__).parents[2].glob("release/*/*.ipynb")), ids=lambda path: path.stem
-)
-def test_each_release_is_blank_and_each_solution_whole(path):
-    outline = read_outline(path.stem, path.read_bytes())
-    untouched = read_answers(outline, path.read_bytes(), path.name)
-    assert not any(answer.attempted for answer in untouched.answers.values())
-    assert not any(untouched.written.values())
-    solved = read_answers(
-        outline, (path.parents[2] / "source" / path.stem / path.name).read_bytes(), path.name
-    )
-    assert all(answer.attempted for answer in solved.answers.values())
-    assert all(solved.written.values())
-    assert all(statement.needed_by for statement in solved.statements)
-    assert untouched.notes == solved.notes == []
 
 
 @pytest.mark.parametrize("scratch", SCRATCH)
@@ -108,6 +89,11 @@ def test_scratch_work_is_not_needed_and_is_no_repair(scratch):
         (blank(explore=f"{EXPLORE}\n{textwrap.indent(DOUBLE, '    ')}"), 10, "explore cell"),
         ([*cells(double="def double(x):\n    return sum([x, x])"), code("sum = 0")], 10, "name sum"),
         ([*cells(double="def double(x):\n    return math.floor(2 * x)"), code("math = 0")], 10, "name math"),
+        (
+            [*cells(double="double = lambda x: sum([x, x])"), code("if 1:\n sum = 0\n sum += 1")],
+            10,
+            "name sum",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -178,6 +164,14 @@ def test_an_import_of_ours_is_run_if_needed_and_a_name_of_ours_yields_to_the_stu
     assert result(read(cells(double="FACTOR = 3\ndef double(x): return FACTOR * x"))) == 15
 
 
+@pytest.mark.parametrize(
+    "scratch", ["np.append(sizes, 1)", "np.setdiff1d(sizes, [1])", "table.to_csv('a')", "x = 3"]
+)
+def test_scratch_work_with_the_same_library_is_not_needed(scratch):
+    lab = cells(double="import numpy as np\ndef double(x): return np.add(x, x)")
+    assert needed(read([*lab, code(scratch)])) == needed(read(lab))
+
+
 def test_a_written_file_is_needed_by_what_imports():
     submission = read(
         [code("%%writefile mine.py\nN = 2"), *cells(double="from mine import N\ndouble = lambda x: N * x")]
@@ -242,6 +236,7 @@ def test_an_earlier_release_does_not_alarm():
     )
     submission = read(old)
     assert submission.notes == []
+    assert [statement.source for statement in submission.statements] == [DOUBLE]
     assert submission.written == CLEAN.written
     assert [answer.attempted for answer in submission.answers.values()] == [True, False]
 

@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 from course.lab.notebook.model import Unreadable
 from tests.reader.sample import (
     DOUBLE,
+    EXPORTS,
     QUADRUPLE,
     WHY,
     blank,
     cells,
     code,
     digests,
+    exported,
     public_check,
     read,
     saved,
@@ -65,21 +67,6 @@ def test_junk_metadata_in_a_newer_format(junk):
     assert_repaired(read(json.dumps({"nbformat": 5, "metadata": junk, "cells": lab}).encode()), "labels")
 
 
-def commented(source):
-    return "\n".join(f"# {line}".rstrip() for line in source.split("\n"))
-
-
-EXPORTS = {
-    "percent": lambda c, s: f"# %%\n{s}" if c else f"# %% [markdown]\n{commented(s)}",
-    "light": lambda c, s: s if c else commented(s),
-    "colab": lambda c, s: (
-        f"# Commented out IPython magic to ensure Python compatibility.\n{commented(s)}"
-        if s.startswith("%%")
-        else s
-        if c
-        else f'"""{s}"""'
-    ),
-}
 FOR_EXPORT = cells(
     double=f"%%time\n{DOUBLE}", quadruple=QUADRUPLE.replace("    return", "\n# aside\n\n    return")
 )
@@ -87,10 +74,7 @@ FOR_EXPORT = cells(
 
 @pytest.mark.parametrize("style", EXPORTS)
 def test_scripts(style):
-    script = "\n\n".join(EXPORTS[style](cell["cell_type"] == "code", cell["source"]) for cell in FOR_EXPORT)
-    if style == "light":
-        script = script.replace("%%time", "# %%time")
-    assert_repaired(read(script.encode()), "script")
+    assert_repaired(read(exported(FOR_EXPORT, style)), "script")
 
 
 def test_a_script_from_nbconvert_itself():
@@ -119,8 +103,11 @@ def test_a_script_from_nbconvert_itself():
         (b"[" * 100_000, "nested"),
         (b'{"cells": ' + b"[" * 150 + b"]" * 150 + b"}", "nested"),
         (b"[" + b"[]," * 2_000_000, "limit of 3,000,000 values"),
+        (saved([code("x;" * 100_000)]), "limit of 5,000 statements"),
         (saved([text("a")] * 5_001), "limit of 5,000 cells"),
-        (saved([code("x = 1\n" * 200_000)]), "characters of code"),
+        (saved([code("x = 1\n" * 20_001)]), "limit of 20,000 lines"),
+        (saved([code("x" * 250_001)]), "characters of code"),
+        (saved([text("x" * 1_000_001)]), "characters of text"),
         (saved([code("x\n" * 100)] * 51), "limit of 5,000 statements"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -132,7 +119,8 @@ def test_unreadable_files_are_named_with_the_cause(content, cause):
 
 def test_the_size_limit_is_well_above_a_notebook_with_plots():
     plot = {"outputs": [{"data": {"image/png": "A" * 2**20}}]}
-    assert read(cells() + [code("") | plot] * 20) == CLEAN
+    pasted = text(f"![](data:image/png;base64,{'A' * 2**21})")
+    assert read(cells() + [code("") | plot] * 20 + [pasted]) == CLEAN
     with pytest.raises(Unreadable, match="'lab0.ipynb' is larger than the limit of 50 MB"):
         read(b" " * (50 * 2**20 + 1))
 

@@ -6,16 +6,14 @@ import threading
 import warnings
 from collections import Counter
 
-from course.lab.notebook.decode import SHRINK, Document, decode
+from course.lab.notebook.decode import MOST_CODE, SHRINK, Document, decode
 from course.lab.notebook.model import Answer, Statement, Submission, Unreadable
 from course.lab.notebook.needs import Dependencies, Placed
 from course.lab.notebook.ours import Ours, ours_in
 from course.lab.notebook.outline import Outline
-from course.lab.notebook.pieces import Piece, parse_cell
+from course.lab.notebook.pieces import MOST_STATEMENTS, Piece, parse_cell
 from course.lab.notebook.repairs import repair_notes
 from course.lab.notebook.written import read_written
-
-MOST_STATEMENTS = 5_000
 
 # Neither the warning filters nor, before Python 3.12, the parser can be shared between threads.
 _ONE_AT_A_TIME = threading.Lock()
@@ -70,9 +68,12 @@ def _read(outline: Outline, document: Document, filename: str) -> Submission:
     statements = []
     for at, entry in enumerate(placed):
         users = tuple(puzzle for puzzle, needs in needed.items() if at in needs.statements)
-        if users or not (entry.on_request or at in graph.shadowing):
+        # Of an edited explore cell, or one of another release, only imports and definitions are kept.
+        explores = entry.piece.guarded or not ours.explore_ids.isdisjoint(document.cells[entry.cell].labels)
+        optional = entry.on_request or (explores and entry.piece.kind == "other")
+        if users or not (optional or at in graph.shadowing):
             statements.append(Statement(entry.piece.source, tuple(sorted(entry.piece.names.now.sets)), users))
-        elif not entry.on_request:
+        elif not optional:
             notes.append(f"Scratch work that reuses the name {graph.shadowing[at]} was skipped.")
         if users and entry.piece.kind != "import" and (entry.on_request or entry.piece.guarded):
             notes.append(f"Code in an explore cell was run, because it is needed by: {', '.join(users)}.")
@@ -97,15 +98,11 @@ def _all_pieces(ours: Ours, document: Document, filename: str) -> tuple[list[tup
     notes = []
     # In a script, text cannot be told from code that was commented out on purpose.
     for at, cell in enumerate([] if document.is_script else document.cells):
-        if (
-            cell.is_code
-            or "def " not in cell.text
-            or cell.text.strip() in ours.prose
-            or len(cell.text) > 20_000
-        ):
+        wanted = (f"def {puzzle}" for puzzle in ours.puzzles if puzzle not in begun)
+        if cell.is_code or cell.text.strip() in ours.prose or not any(line in cell.text for line in wanted):
             continue
         # Jupyter's heading keys put a # before the first line.
-        found = parse_cell(re.sub(r"\A#+ (?=def |import |from )|(?m:^```.*)", "", cell.text))
+        found = parse_cell(re.sub(r"\A#+ (?=def |import |from )|(?m:^```.*)", "", cell.text[:MOST_CODE]))
         names = {piece.subject for piece in found if piece.kind == "definition" and not ours.is_stub(piece)}
         if revived := [puzzle for puzzle in ours.puzzles if puzzle in names - begun]:
             pieces += [(at, piece) for piece in found if piece.subject not in begun - {""}]

@@ -1,6 +1,7 @@
 """Bytes to cells: encodings, notebook formats, and the limits on what is read."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,10 @@ MOST_BYTES = MOST_MB * 2**20
 MOST_DEPTH = 100
 MOST_VALUES = 3_000_000
 MOST_CELLS = 5_000
-MOST_CODE = 1_000_000
+MOST_LINES = 20_000
+MOST_CODE = 250_000
+MOST_TEXT = 1_000_000
+PICTURE = re.compile(r"(?<=;base64,)[\w+/=]+")  # Colab keeps a pasted picture in the cell's text.
 
 HAND_IN = "Save the notebook in Jupyter (on Colab: File > Download > .ipynb) and hand in that file."
 SHRINK = "Clear its outputs, remove any pasted data, and hand it in again."
@@ -69,17 +73,23 @@ def _document(content: bytes) -> Document:
     if first == "<":
         raise Unreadable(f"is a web page (HTML), not a notebook. {HAND_IN}")
     if first in "{[":
-        cells = _cells(_json(text), notes)
-        _require_within(
-            sum(len(cell.text) for cell in cells if cell.is_code), MOST_CODE, "characters of code"
-        )
-        return Document(cells, notes)
-    if "\0" in text:
+        document = Document(_cells(_json(text), notes), notes)
+    elif "\0" in text:
         raise Unreadable(f"is binary data, not a notebook. {HAND_IN}")
-    _require_within(len(text), MOST_CODE, "characters of plain text")
-    cells = [SavedCell(is_code, part) for is_code, part in split_script(_clean(text))]
-    _require_within(len(cells), MOST_CELLS, "cells")
-    return Document(cells, [*notes, "The file is a Python script, not a notebook; it was read as one."], True)
+    else:
+        _require_short(text := _clean(text))
+        cells = [SavedCell(is_code, part) for is_code, part in split_script(text)]
+        document = Document(cells, [*notes, "The file is a Python script; it was read as a notebook."], True)
+    _require_short("\n".join(cell.text for cell in document.cells))
+    code = sum(len(cell.text) for cell in document.cells if cell.is_code)
+    _require_within(code, MOST_CODE, "characters of code")
+    return document
+
+
+def _require_short(text: str) -> None:
+    _require_within(text.count("\n"), MOST_LINES, "lines")
+    if len(text) > MOST_TEXT:
+        _require_within(len(PICTURE.sub("", text)), MOST_TEXT, "characters of text")
 
 
 def _require_within(count: int, limit: int, what: str) -> None:

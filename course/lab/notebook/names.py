@@ -3,6 +3,7 @@
 import ast
 import re
 import symtable
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -12,12 +13,16 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 
 # Stand-ins for state that has no name: the scratch folder, and whatever `import *` or `exec` may set.
 FILES, ANYTHING = "<files>", "<anything>"
+LIBRARIES = {"course", "numpy", "scipy", "pandas", "sklearn", "joblib", "matplotlib", "IPython", "ipywidgets"}
 DYNAMIC = {"exec", "eval", "globals"}
 LOOKS_ONLY = re.compile(
     r"print|display|len|repr|str|type|sorted|sum|min|max|list|set|dict|tuple|range|enumerate|zip|isinstance"
     r"|expect|require|head|tail|get|keys|values|items|copy|describe|info|value_counts|most_common|toarray"
 )
-CONFIGURES = re.compile(r"seed|set_?\w+|append|insert|extend|update|download|register\w*|\w*filter\w*")
+CONFIGURES = re.compile(
+    r"seed|seterr|setrecursionlimit|set_\w+|download|register\w*|filterwarnings|simplefilter"
+)
+GROWS = re.compile(r"append|insert|extend|update|add|remove|pop|clear")  # But np.append makes a new array.
 WRITES_FILES = re.compile(r"open|write\w*|save\w*(?<!fig)|dump|to_(csv|json|pickle)|chdir|mkdir|makedirs")
 READS_FILES = re.compile(r"open|read\w*|load\w+|import_module")
 MAKES_FUNCTIONS = re.compile(r"partial|vectorize|frompyfunc|\w*cache|\w+getter|methodcaller|getattr|eval")
@@ -39,7 +44,13 @@ class Names:
     code: set[str] = field(default_factory=set)  # Those of `now.sets` that look like functions or modules.
     wrapped: set[str] = field(default_factory=set)  # `f = g(h)` makes a function if g or h is of that kind.
     shares: set[str] = field(default_factory=set)  # What it sets may be a part of these: `row = rows[0]`.
+    imports: set[str] = field(default_factory=set)  # Packages.
     makes_functions: bool = False
+
+
+def foreign(packages: set[str]) -> set[str]:
+    """Those that the course does not install. Each may be a file of the student's."""
+    return packages - LIBRARIES - sys.stdlib_module_names
 
 
 def _root(node: ast.AST) -> set[str]:
@@ -104,7 +115,7 @@ def _note_call(call: ast.Call, effects: Effects) -> None:
             effects.calls.setdefault(name, set()).update(passed)
         else:
             effects.handles |= owner | passed
-            if CONFIGURES.fullmatch(name):
+            if CONFIGURES.fullmatch(name) or (GROWS.fullmatch(name) and not owner & {"np", "numpy"}):
                 effects.changes |= owner | ({FILES} if "sys" in owner else set())
     if WRITES_FILES.fullmatch(name):
         effects.changes.add(FILES)
@@ -146,7 +157,11 @@ def names_in(statement: ast.stmt, source: str) -> Names:
         elif isinstance(node, (*DEFINITIONS, *IMPORTS)):
             if isinstance(node, IMPORTS):
                 bound = {alias.asname or alias.name.partition(".")[0] for alias in node.names}
-                effects.reads.add(FILES)
+                modules = (
+                    [node.module or ""] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]
+                )
+                names.imports.update(module.partition(".")[0] for module in modules)
+                effects.reads |= {FILES} if foreign(names.imports) else set()
                 if "*" in bound or getattr(node, "module", "") == "__future__":
                     effects.changes.add(ANYTHING)
             else:

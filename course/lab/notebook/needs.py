@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from course.lab.notebook.names import ANYTHING, DYNAMIC, FILES, Effects
 from course.lab.notebook.pieces import Piece
 
-MOST_STEPS = 200_000
+MOST_STEPS = 200_000  # Past this, every answer is taken to need everything.
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Dependencies:
 
     def _imports(self, at: int) -> bool:
         """True for the likes of `try: import x`, whose names hold no data."""
-        return FILES in self.names[at].now.reads and self.names[at].now.sets <= self.names[at].code
+        return bool(self.names[at].imports) and self.names[at].now.sets <= self.names[at].code
 
     def _changed_by(self, at: int) -> set[str]:
         changed, seen = set(), set(self.puzzles)  # A trial call of an answer changes nothing that counts.
@@ -68,7 +68,7 @@ class Dependencies:
                 waiting += [(self.names[setter].later, False) for setter in self.setters.get(callee, ())]
         wholes = list(changed)
         while wholes and self._step():
-            found = self._shared.get(wholes.pop(), set()) & self._data - changed
+            found = (self._shared.get(wholes.pop(), set()) & self._data) - changed
             changed |= found
             wholes += found
         return changed
@@ -80,7 +80,9 @@ class Dependencies:
     def _sets_code(self, at: int, name: str) -> bool:
         names = self.names[at]
         if name in names.code:
-            return True
+            # `idf = vectorizer.idf_` looks like an alias, but what it comes from is data.
+            roots = names.shares & self._data if self.placed[at].piece.kind == "other" else set()
+            return not roots or any(root in self.names[s].code for root in roots for s in self.setters[root])
         # `f = wrap(f)` and `f = make()` give functions; `f = f(data)` does not.
         called = names.now.calls.keys()
         makers = (
@@ -108,7 +110,11 @@ class Dependencies:
         changers = self.changers.get(name, [])
         self._step(len(setters) + len(changers))
         if reader < self.end and name not in self.puzzles:
-            setters = self._unshadowed(name, setters, reader)
+            shadows = self._shadows(name, setters, reader)
+            self.shadowing |= dict.fromkeys(shadows, name)
+            setters = [at for at in setters if at not in shadows]
+            first = min(shadows, default=self.end)
+            changers = [at for at in changers if at < first]
         before = [at for at in setters if at < moment]
         if not before and name not in self.given:
             # Cells out of order: the engine tries a statement again once the rest have run.
@@ -129,22 +135,21 @@ class Dependencies:
         piece = self.placed[at].piece
         return piece.kind == "definition" and not piece.names.now.reads - self.given
 
-    def _unshadowed(self, name: str, setters: list[int], reader: int) -> list[int]:
-        """Without later scratch work, such as `sum = 0`, that reuses the name of a function or module."""
+    def _shadows(self, name: str, setters: list[int], reader: int) -> set[int]:
+        """Later scratch work, such as `sum = 0`, that reuses the name of a function or module."""
         earlier = [at for at in setters if at <= reader and not self.placed[at].on_request]
         is_code = self.placed[earlier[-1]].piece.kind != "other" if earlier else name in self.given
         if not is_code:
-            return setters
+            return set()
         called = name in self.names[reader].later.calls
-        shadows = {
-            at: name
+        return {
+            at
             for at in setters
             if at > reader
+            and not self.placed[at].on_request
             and (called or self.placed[at].cell > self.placed[reader].cell)
             and not self._sets_code(at, name)
         }
-        self.shadowing |= shadows
-        return [at for at in setters if at not in shadows]
 
     def of(self, puzzle: str, *, through_puzzles: bool = True) -> Needs:
         needs = Needs(set(), set(), set())

@@ -13,6 +13,7 @@ class Ours:
     setup: frozenset[str]  # This and the next two hold statements' keys.
     stubs: frozenset[str]
     explore: frozenset[str]
+    explore_ids: frozenset[str]
     checks: dict[str, str]  # The key of each puzzle's public check.
     setup_names: frozenset[str]
     prose: frozenset[str]
@@ -32,6 +33,7 @@ def ours_in(outline: Outline) -> Ours:
         setup=frozenset(piece.key for piece in pieces("setup")),
         stubs=frozenset(piece.key for piece in pieces("answer")),
         explore=frozenset(piece.key for piece in pieces("explore", "check")),
+        explore_ids=frozenset(cell.id for cell in outline.of_kind("explore") if cell.id),
         checks={piece.subject: piece.key for piece in pieces("check") if piece.kind == "check"},
         setup_names=frozenset(name for piece in pieces("setup") for name in piece.names.now.sets),
         prose=frozenset(cell.text.strip() for cell in outline.cells if cell.kind in ("prose", "question")),

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, Literal
 
 from course.lab.notebook.names import DEFINITIONS, FUNCTIONS, IMPORTS, Names, called_name, names_in
@@ -19,7 +19,12 @@ WRAPPING_MAGICS = ("time", "capture", "prun", "timeit")
 STARTS_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 LEFT_OPEN = re.compile(r"never closed|unterminated triple|unexpected EOF")
 BROKEN_NAME = re.compile(r"^[ \t]*(?:async )?(?:def|class)[ \t]+(\w+)|\A(\w+)[ \t]*=(?!=)", re.I | re.M)
+MAGIC = re.compile(r"(?:^|=)[ \t]*[%!?]|\?$|^>>>|^In \[|\A\s", re.MULTILINE)
+WRAPPER = re.compile(r"\A(?:\s*+%%(?:time|capture|prun)\b.*\n)+")
+MOST_STATEMENTS = 5_000  # The reader refuses more, so a cell is parsed no further.
 MOST_RETRIES = 2_000
+MOST_REREAD = 50_000
+MOST_NESTED = 20
 
 
 @dataclass(frozen=True)
@@ -40,10 +45,11 @@ def parse_cell(text: str) -> tuple[Piece, ...]:
 
 
 def _parse_cell(text: str) -> tuple[Piece, ...]:
+    text = WRAPPER.sub("", text)
     try:
         pieces = _parse(text)
     except UNPARSABLE:
-        pieces = list(_parse_in_chunks(text))
+        pieces = list(islice(_parse_in_chunks(text), MOST_STATEMENTS + 1))
     for at, (before, after) in enumerate(pairwise(pieces)):
         # A body line that lost its indent leaves a definition that parses, but returns nothing.
         cut_off = after.kind == "broken" and not after.subject and re.search(r"\breturn\b", after.shown)
@@ -63,14 +69,14 @@ def _parse(text: str) -> list[Piece]:
         tree = ast.parse(python)
     lines, written = python.rstrip("\n").split("\n"), text.rstrip("\n").split("\n")
     shown = written if len(written) == len(lines) else lines
-    return [piece for node in tree.body for piece in _pieces(node, lines, shown)]
+    pieces = (piece for node in tree.body for piece in _pieces(node, lines, shown))
+    return list(islice(pieces, MOST_STATEMENTS + 1))
 
 
 def _without_magics(text: str) -> str:
-    # IPython takes quadratic time over a long cell, and is slow to import.
-    if text.count("\n") > 300 and not text.lstrip().startswith("%%"):
-        return text
-    if not re.search(r"[%!?]|>>>|In \[|\A\s", text):
+    # IPython is slow to import, and reads the whole text again for each magic. Long text goes in chunks.
+    magics = len(MAGIC.findall(text))
+    if not magics or (magics * len(text) > MOST_REREAD and not text.lstrip().startswith("%%")):
         return text
     from IPython.core.inputtransformer2 import TransformerManager
 
@@ -140,9 +146,14 @@ def _pieces(node: ast.stmt, lines: list[str], shown: list[str]) -> Iterator[Piec
         decorators = getattr(node, "decorator_list", [])
         span = slice((decorators[0] if decorators else node).lineno - 1, node.end_lineno)
         rest = lines[span][-1].encode()[node.end_col_offset :].strip(b" \t;")
-        own_lines = rest[:1] in (b"", b"#") and (not decorators or lines[span][0].lstrip().startswith("@"))
-        source = "\n".join(lines[span]) if own_lines and not node.col_offset else ast.unparse(node)
-        yield from _piece(node, source, textwrap.dedent("\n".join(shown[span])))
+        lead = "@" if decorators else ""
+        start = lines[span][0][: node.col_offset + 1]
+        if rest[:1] not in (b"", b"#") or start[:-1].strip() or not start.endswith(lead):
+            yield from _piece(node, source := ast.unparse(node), source)  # It shares a line.
+        elif node.col_offset:
+            yield from _piece(node, ast.unparse(node), textwrap.dedent("\n".join(shown[span])))
+        else:
+            yield from _piece(node, "\n".join(lines[span]), "\n".join(shown[span]))
 
 
 def _unwrapped(node: ast.stmt) -> list[Piece] | None:
@@ -152,6 +163,8 @@ def _unwrapped(node: ast.stmt) -> list[Piece] | None:
         return None
     words = [str(value.value) for value in call.args if isinstance(value, ast.Constant)]
     if len(words) < 2 or words[0] not in WRAPPING_MAGICS:
+        return None
+    if sum(words[-1].count(f"%{magic}") for magic in WRAPPING_MAGICS) > MOST_NESTED:
         return None
     targets = "".join(f"{ast.unparse(target)} = " for target in getattr(node, "targets", []))
     # What %timeit assigns is forgotten when it ends.

@@ -10,7 +10,7 @@ COLAB_MAGIC = re.compile(
 # Strings and comments are matched too, so that what stands inside them is never taken for prose.
 TOKEN = re.compile(
     r"""
-      (?<=\n\n) (?P<comments> (?:\#.*\n)++ ) (?= \n*+\Z | \n (?:\n|\#.*)*+ (?:\S|\Z) )
+      (?<=\n\n) (?P<comments> (?:\#.*\n)++ ) (?= \n*+\Z | \n (?>(?:\n|\#.*){0,40}) (?![\ \t]) )
     | (?<=\n\n) "{3} (?> (?P<string> (?s:.*?) ) "{3} (?!") ) (?=\n)
     | "{3} (?s:.*?) (?:"{3}|\Z) | '{3} (?s:.*?) (?:'{3}|\Z)
     | "(?:\\.|[^"\\\n])*+"? | '(?:\\.|[^'\\\n])*+'? | \#.*
