@@ -25,9 +25,9 @@ def angle_or_distance() -> None:
         return {
             "report": _slider(ui, "new report", 1, len(NEW)),
             "training_set": _slider(ui, "training set", 1, 20),
-            "same_length": ui.Checkbox(description="give every arrow length 1", indent=False),
             "turn": _slider(ui, "turn", -180, 180, step=10, value=TURN),
             "tilt": _slider(ui, "tilt", 0, 60, step=10, value=TILT),
+            "same_length": ui.Checkbox(description="give every arrow length 1", indent=False),
         }
 
     _show(_arrows_view, controls)
@@ -125,7 +125,7 @@ def _arrows_view(
     distances = pairwise_distances(new, known).round(6)
 
     figure = _figure("Which training report is nearest? (synthetic reports, three words)")
-    ax = figure.add_axes((0.02, 0.08, 0.58, 0.85), projection="3d", computed_zorder=False)
+    ax = figure.add_axes((0.02, 0.1, 0.58, 0.84), projection="3d", computed_zorder=False)
     for kind, organ in enumerate(ORGANS):
         tips = known[kind == KNOWN_TYPES]
         style = {"color": COLOURS[kind], "marker": MARKERS[kind], "s": 45, "depthshade": False, "zorder": 3}

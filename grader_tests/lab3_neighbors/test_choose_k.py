@@ -17,6 +17,7 @@ TRAIN = sparse.csr_matrix(
 TRAIN_TYPES = ["COAD", "COAD", "READ", "READ", "READ", "READ", "COAD", "COAD", "COAD", "READ", "COAD"]
 VAL = sparse.csr_matrix([[8, 2, 0], [2, 8, 5], [8, 1, 1], [3, 8, 4], [3, 10, 5], [4, 10, 2], [2, 9, 3]])
 VAL_TYPES = ["READ", "COAD", "COAD", "READ", "COAD", "COAD", "COAD"]
+OTHER = {"COAD": "READ", "READ": "COAD"}
 
 
 def case(ks, weights, note=""):
@@ -32,6 +33,8 @@ CASES = Cases(
     equal=case([3, 5], "uniform"),
     tie_descending=case([7, 5, 1], "uniform", ", where the best two tie"),
     tie_ascending=case([7, 9], "uniform", ", where both tie"),
+    # Only for naming a mistake: an answer that scores on the training pile cannot see these labels change.
+    relabeled=("", TRAIN, TRAIN_TYPES, VAL, [OTHER[name] for name in VAL_TYPES], [3, 7], "uniform"),
 )
 
 
