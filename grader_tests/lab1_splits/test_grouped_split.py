@@ -12,6 +12,10 @@ SIZES = [24, 14, 6, 3, 3, 2, 2, 2, 1, 1, 1, 1]
 UNEVEN = [f"{site:02}" for site, size in enumerate(SIZES) for _ in range(size)]
 random.Random(2).shuffle(UNEVEN)
 EVEN = list("QWERTYUIOPASDFGH") * 2
+HARMLESS_MUTANTS = {
+    "sorted(set(groups)) -> list(set(groups))": "Shows only after a restart, as the hint warns.",
+    "set(names[:round(test_size * len(names))]) -> names[:round(test_size * len(names))]": "Only slower.",
+}
 
 
 def held_out_rows(result, groups):

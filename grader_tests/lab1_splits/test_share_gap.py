@@ -20,7 +20,11 @@ def test_largest_difference_either_way(answer):
 
 @aspect(1)
 def test_a_class_missing_from_one_side(answer):
-    compare(answer, {"BRCA": 3, "LUAD": 3}, {"BRCA": 2, "LUAD": 1, "CHOL": 2})
+    compare(
+        answer,
+        {"BRCA": 3, "LUAD": 3, "KIRC": 3, "UVM": 1},
+        {"BRCA": 2, "LUAD": 2, "KIRC": 2, "UVM": 7, "CHOL": 7},
+    )
     compare(answer, {"BRCA": 3, "LUAD": 2, "CHOL": 3}, {"BRCA": 1, "LUAD": 1})
 
 

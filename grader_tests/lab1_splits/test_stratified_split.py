@@ -13,6 +13,9 @@ BY_HAND = True
 UNEVEN = ["BRCA"] * 40 + ["LUAD"] * 16 + ["CHOL"] * 10 + ["KIRP"] * 7 + ["UVM"] * 3
 random.Random(1).shuffle(UNEVEN)
 EVEN = ["BRCA", "LUAD", "BRCA"] * 8
+HARMLESS_MUTANTS = {
+    "sorted(set(labels)) -> list(set(labels))": "Shows only after a restart, as the hint warns.",
+}
 
 
 @aspect(4)

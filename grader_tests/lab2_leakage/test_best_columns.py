@@ -16,6 +16,12 @@ COUNTS = sparse.csr_matrix(
     ]
 )
 TIED = sparse.csr_matrix([[2, 0, 0, 1, 5], [0, 0, 2, 0, 0], [0, 0, 0, 0, 0], [2, 0, 2, 1, 5]])
+HARMLESS_MUTANTS = {
+    "np.array(labels) == labels[0] -> np.array(labels) != labels[0]": "Either class may come first.",
+    "labels[0] -> labels[1]": "Either class may come first.",
+    "np.argsort(-gaps, kind='stable') -> np.argsort(-gaps)": "Ties may come in either order.",
+    "kind='stable' -> kind='stabl'": "NumPy reads only the first letter.",
+}
 
 
 def positions(result):

@@ -3,6 +3,9 @@ import numpy as np
 from course.grading.api import as_list, as_rows, aspect, right, wrong
 
 TRAIN = ["Glioma.", "See addendum.", "Margins clear.", "See addendum.", ""]
+HARMLESS_MUTANTS = {
+    "set(train_texts) -> train_texts": "The set is only for speed.",
+}
 
 
 def compare(answer, new):

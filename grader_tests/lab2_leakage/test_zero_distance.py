@@ -5,6 +5,9 @@ from sklearn.metrics.pairwise import cosine_distances, euclidean_distances
 from course.grading.api import as_list, as_rows, aspect, right, wrong
 
 TRAIN = [[1, 1, 0, 0], [0, 0, 0, 0], [0, 3, 1, 2], [2, 2, 0, 0], [1, 0, 0, 3], [0, 0, 4, 0]]
+HARMLESS_MUTANTS = {
+    "nearest < 1e-09 -> nearest <= 1e-09": "Rounding decides a distance of exactly 1e-9.",
+}
 
 
 def compare(answer, new):
@@ -28,7 +31,7 @@ def test_only_proportions_matter(answer):
 
 @aspect(1)
 def test_empty_and_merely_close_rows_do_not_match(answer):
-    compare(answer, [[0, 0, 0, 0], [3000, 3001, 0, 0], [0, 0, 4, 0]])
+    compare(answer, [[0, 0, 0, 0], [9000, 9001, 0, 0], [0, 0, 4, 0]])
     compare(answer, [[1, 0, 1, 0]])
 
 

@@ -18,6 +18,12 @@ TRAIN = sparse.csr_matrix(
     ]
 )
 NEW = sparse.csr_matrix([[0.0, 0, 0, 0, 9, 7], [0, 2, 0, 5, 0, 0], [0, 0, 0, 0, 0, 0], [1, 0, 4, 0, 0, 8]])
+HARMLESS_MUTANTS = {
+    "TruncatedSVD(n_components=n_columns, random_state=0) -> TruncatedSVD(n_components=n_columns)": (
+        "Any seed will do."
+    ),
+    "random_state=0 -> random_state=1": "Any seed will do.",
+}
 
 
 def products(result, n_columns):

@@ -7,7 +7,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from course.grading.api import as_texts, aspect, right, wrong
 
 SITES = ["06", "NA", "06", "KL", "06", "NA", "6"]
-PLAIN = ["tumor synoptic", "tumor lung", "synoptic kidney", "kidney tumor", "synoptic", "", "lung tumor"]
+PLAIN = ["tumor synoptic", "tumor lung", "synoptic", "kidney tumor", "synoptic kidney", "", "lung tumor"]
 MESSY = ["Clear-cell, a 12 cm", "CELL; pT1", "pT1 (left)", "a clear cyst", "Left", "12 nodes.", "cm"]
 
 

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import linalg, sparse
+from sklearn.feature_extraction.text import CountVectorizer
+
+TEXT = st.text("abB1é -.\n", max_size=30)
+TEXTS = st.lists(TEXT, min_size=8, max_size=8)
+
+
+@pytest.fixture(scope="module")
+def lab(reference_of):
+    return reference_of("lab6_features")
+
+
+def vocabulary(texts, **limits):
+    try:
+        return list(CountVectorizer(**limits).fit(texts).get_feature_names_out())
+    except ValueError:  # scikit-learn refuses an empty vocabulary.
+        return []
+
+
+@given(TEXTS, st.integers(1, 3), st.sampled_from([0.25, 0.4, 1.0]))
+def test_words_by_reports_is_min_df_and_max_df(lab, texts, fewest, share):
+    assert lab.words_by_reports(texts, fewest, share) == vocabulary(texts, min_df=fewest, max_df=share)
+
+
+@given(TEXTS, st.integers(1, 3))
+def test_words_used_by_is_min_df_over_whole_sites(lab, texts, min_sites):
+    by_site = [" ".join(texts[site::4]) for site in range(4)]
+    assert lab.words_used_by(texts, list("ABCD") * 2, min_sites) == vocabulary(by_site, min_df=min_sites)
+
+
+@given(TEXT)
+def test_word_pairs_are_scikit_learns_bigrams(lab, text):
+    analyze = CountVectorizer(ngram_range=(2, 2), stop_words=["ab", "bb"]).build_analyzer()
+    assert lab.word_pairs(text, ["ab", "bb"]) == analyze(text)
+
+
+@given(TEXT, st.integers(1, 6))
+def test_letter_runs_are_scikit_learns_char_wb(lab, text, n):
+    assert lab.letter_runs(text, n) == CountVectorizer(
+        analyzer="char_wb", ngram_range=(n, n)
+    ).build_analyzer()(text)
+
+
+@given(st.integers(0, 2**31), st.integers(1, 5))
+def test_compress_agrees_with_scipys_svd_up_to_sign(lab, seed, n_columns):
+    X = np.random.default_rng(seed).random((12, 6))
+    parts = lab.compress(sparse.csr_matrix(X[:9]), sparse.csr_matrix(X[9:]), n_columns)
+    expected = X @ linalg.svd(X[:9])[2][:n_columns].T
+    assert np.allclose(abs(np.vstack(parts)), abs(expected), atol=1e-6)
