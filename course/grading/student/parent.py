@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import glob
 import os
 import shutil
 import signal
@@ -59,9 +60,24 @@ def _serve_student(channel: int, host: Host, confinement: Confinement) -> NoRetu
         os._exit(1)
 
 
+def _descendants(pid: int) -> list[psutil.Process]:
+    """Linux can list a process's children. psutil finds them by reading every process, which is slow."""
+    if not os.path.exists("/proc/thread-self/children"):
+        return psutil.Process(pid).children(recursive=True)
+    found, waiting = [], [pid]
+    while waiting:
+        for listing in glob.glob(f"/proc/{waiting.pop()}/task/*/children"):
+            with contextlib.suppress(OSError):
+                for child in map(int, Path(listing).read_bytes().split()):
+                    with contextlib.suppress(psutil.Error):
+                        found.append(psutil.Process(child))
+                        waiting.append(child)
+    return found
+
+
 def _over_limit(confinement: Confinement) -> str:
     limits, me = confinement.limits, psutil.Process()
-    family = me.children(recursive=True)
+    family = _descendants(me.pid)
     if len(family) > limits.processes:
         return f"started more than {limits.processes:g} processes"
     inherited, used = me.memory_info().rss, 0
@@ -80,7 +96,7 @@ def _end_family(pid: int) -> int:
     with contextlib.suppress(ChildProcessError):
         while True:
             os.waitpid(-1, os.WNOHANG)
-            for stray in psutil.Process().children(recursive=True):
+            for stray in _descendants(os.getpid()):
                 with contextlib.suppress(psutil.Error):
                     stray.kill()
     return code
