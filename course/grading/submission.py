@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from multiprocessing.connection import Connection
 
 from course.grading.bundle import Bundle, digest_of
@@ -73,7 +74,9 @@ def grade_submission(
         flawed = {name for name, result in puzzles.items() if result.credit < 1 or result.remarks}
         for name in fresh:
             answer = submission.answers[name]
-            calls = {earlier: earlier not in flawed for earlier in answer.calls}
+            # Only earlier ones: a later puzzle's reference could be made to answer this one.
+            earlier = takewhile(name.__ne__, bundle.outline.puzzles)
+            calls = {other: other not in flawed for other in earlier if other in answer.calls}
             puzzles[name] = result = second_chance(graders, student, name, puzzles[name], calls)
             _explain(result, name, answer, student.load_errors(name))
             result.code, result.answer_digest, result.key = answer.code, answer.digest, keys[name]

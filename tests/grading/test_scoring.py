@@ -58,6 +58,11 @@ def test_the_stand_in_does_not_rescue_a_wrong_answer(grade):
     assert result.puzzles["mean"].score == 0
 
 
+def test_a_later_puzzle_never_stands_in(grade):
+    result = grade(notebook(total="def total(values):\n    return mean(values) * len(values)", mean=None))
+    assert scores(result) == {"total": 0, "mean": 0, "shout": 1}
+
+
 def test_the_stand_in_brings_no_later_solution_and_its_process_says_nothing(grade):
     borrowed = "def mean(values):\n    return total.__globals__['mean'](values) if total([1]) == 1 else 0"
     assert grade(notebook(total="def total(values):\n    return 0", mean=borrowed)).puzzles["mean"].score == 0

@@ -21,7 +21,7 @@ class Answer:
     code: str = ""  # As the student wrote it, with the helpers that it needs.
     attempted: bool = False
     syntax_error: str = ""  # Set, with the student's line, if the answer or a helper could not be parsed.
-    calls: tuple[str, ...] = ()  # Earlier puzzles that it uses, directly or not, in the lab's order.
+    calls: tuple[str, ...] = ()  # Other puzzles that it uses, directly or not, in the lab's order.
     digest: str = ""  # Of the statements that it needs, blind to comments, docstrings and layout.
 
 
