@@ -63,7 +63,7 @@ def download(file: Download, cache: Path) -> Path:
     try:
         return Path(pooch.retrieve(url, f"sha256:{file.sha256}", name, cache, downloader=with_progress))
     except requests.HTTPError as error:
-        cause = f"the server answered {error.response.status_code}"
+        cause = f"the server refused ({str(error).partition(' for url')[0]})"
     except requests.RequestException as error:
         cause = f"the connection failed or broke off ({type(error).__name__})"
     except ValueError:
