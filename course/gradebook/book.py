@@ -6,7 +6,7 @@ Reading needs only sqlite3. nbgrader takes seconds to import, so it is loaded at
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 # The joins drop what `nbgrader db student remove` and `nbgrader db assignment remove` have taken away.
 OURS = """FROM held_out_result r JOIN student s ON s.id = r.student_id
     JOIN assignment a ON a.id = r.assignment_id WHERE a.name = ?"""
+
+# A score whose rows have left nbgrader's tables must be stored again.
+REST = """CASE WHEN r.scored AND NOT EXISTS (SELECT 1 FROM submitted_assignment
+    WHERE assignment_id = r.assignment_id AND student_id = r.student_id) THEN '' ELSE r.rest END"""
 
 MARKS = """
     SELECT s.student_id, c.name, c.type, g.cell_type, m.score, m.extra, m.flagged, m.comment
@@ -63,13 +67,13 @@ class Book:
         self.warnings: list[str] = []
         self._connection: sqlite3.Connection | None = None
         self._labs: dict[str, tuple[LabRows, Autograded]] = {}
+        self._held = ExitStack()  # The connection and, from the first write, the course's lock.
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        if self._connection:
-            self._connection.close()
+        self._held.close()
         self._connection, self._labs = None, {}
 
     def results(self, lab: str) -> Iterator[tuple[str, Result]]:
@@ -83,7 +87,7 @@ class Book:
         return Result.from_json(json.loads(rows[0][0])) if rows else None
 
     def fingerprints(self, lab: str) -> dict[str, Fingerprint]:
-        rows = self._select(f"SELECT r.student_id, r.work, r.rest {OURS}", lab)
+        rows = self._select(f"SELECT r.student_id, r.work, {REST} {OURS}", lab)
         return {student: Fingerprint(*parts) for student, *parts in rows}
 
     def is_current(self, lab: str, student: str) -> bool:
@@ -115,14 +119,15 @@ class Book:
         """Make nbgrader's record of the lab match source/, whether or not there are submissions."""
         from course.gradebook.rows import LabRows
 
-        with exclusive(self.course), self._explained():
+        self._held.enter_context(exclusive(self.course))
+        with self._explained():
             rows = LabRows(self._connect(), self.course, lab)
             self.warnings += rows.warnings
             self._labs[lab] = rows, Autograded(self.course, lab)
 
     def store(self, lab: str, student: str, result: Result, fingerprint: Fingerprint | None = None) -> Result:
         """Store a result, subject to the seal, and return what now counts. Manual marks are left alone."""
-        with exclusive(self.course), self._explained():
+        with self._explained():
             if lab not in self._labs:
                 self.sync(lab)
             rows, autograded = self._labs[lab]
@@ -150,7 +155,8 @@ class Book:
 
     def _connect(self) -> sqlite3.Connection:
         if not self._connection:
-            self._connection = sqlite3.connect(self.course.gradebook, timeout=30, isolation_level=None)
+            opened = sqlite3.connect(self.course.gradebook, timeout=30, isolation_level=None)
+            self._connection = self._held.enter_context(closing(opened))
         return self._connection
 
     def _select(self, query: str, *values: str) -> list[Any]:

@@ -89,8 +89,8 @@ def marked_leavers(session: Session, course: Course, lab: str) -> list[str]:
     return sorted({cell.name for cell in cells if (type(cell), cell.name) not in wanted})
 
 
-def sync_cells(session: Session, course: Course, lab: str) -> api.Notebook:
-    """The lab's notebook, made to match source/."""
+def sync_cells(session: Session, course: Course, lab: str) -> tuple[api.Notebook, bool]:
+    """The lab's notebook, made to match source/, and whether its cells or points had to change."""
     source = json.loads(course.source(lab).read_bytes())
     wanted = _wanted(course, lab, source)
     notebook = _notebook(session, lab)
@@ -100,6 +100,7 @@ def sync_cells(session: Session, course: Course, lab: str) -> api.Notebook:
 
     cells = [*notebook.grade_cells, *notebook.task_cells, *notebook.solution_cells, *notebook.source_cells]
     stored = {(type(cell), cell.name): cell for cell in cells}
+    reshaped = stored.keys() != wanted.keys()
     for key in stored.keys() - wanted.keys():
         _remove(session, stored[key])
     for (model, name), columns in wanted.items():
@@ -108,8 +109,9 @@ def sync_cells(session: Session, course: Course, lab: str) -> api.Notebook:
             continue
         if "max_score" in columns and columns["max_score"] != cell.max_score:
             _reprice(session, cell, columns["max_score"])
+            reshaped = True
         for column, value in columns.items():
             setattr(cell, column, value)
     session.flush()
     session.expire_all()
-    return notebook
+    return notebook, reshaped

@@ -47,6 +47,24 @@ PUT_COMMENT = _upsert(COMMENTS, ("cell_id", "notebook_id"), "auto_comment")
 PUT_RESULT = _upsert(RESULTS, ("assignment_id", "student_id"), "work", "rest", "scored", "answers", "result")
 
 
+def _find(table: sql.Table, *keys: str) -> Any:
+    return sql.select(table).filter_by(**{key: sql.bindparam(key) for key in keys})
+
+
+def _of_cells(table: sql.Table) -> tuple[Any, Any]:
+    # nbgrader's index starts with the cell, so naming the cells avoids a scan of the whole class.
+    return table.c.cell_id.in_(sql.bindparam("cells", expanding=True)), table.c.notebook_id == sql.bindparam(
+        "of"
+    )
+
+
+# Building a statement costs more than running it, so those that every student needs are built once.
+GET_SUBMISSION = _find(SUBMISSIONS, "assignment_id", "student_id")
+GET_NOTEBOOK = _find(NOTEBOOKS, "notebook_id", "assignment_id")
+GET_ANSWERS = _find(RESULTS, "assignment_id", "student_id").with_only_columns(RESULTS.c.answers)
+GET_GRADES = sql.select(GRADES).where(*_of_cells(GRADES))
+
+
 def _create_tables(db: sql.Connection) -> None:
     """As nbgrader's Gradebook does, but all or nothing, and without needing `alembic` on the PATH."""
     if not sql.inspect(db).get_table_names():
@@ -92,7 +110,11 @@ class LabRows:
                     f"{course.source(lab)} no longer has {', '.join(marked)}, so the marks and comments "
                     f"entered there no longer count. They are kept in {_back_up(course).name}."
                 )
-            notebook = sync_cells(session, course, lab)
+            notebook, reshaped = sync_cells(session, course, lab)
+            if reshaped:  # Even if the edit is undone, every student's rows must be written again.
+                db.execute(
+                    sql.update(RESULTS).filter_by(assignment_id=notebook.assignment_id).values(rest="")
+                )
             self.assignment_id, self.notebook_id = notebook.assignment_id, notebook.id
             self.graded = {cell.id: cell.name for cell in notebook.grade_cells + notebook.task_cells}
             self.commented = {cell.id: cell.name for cell in notebook.solution_cells + notebook.task_cells}
@@ -103,69 +125,60 @@ class LabRows:
         with self.engine.begin() as db:
             db.execute(PUT_STUDENT, {"id": student})
             db.execute(PUT_SUBMISSION, key | {"timestamp": _moment(timestamp)})
-            submission = db.execute(sql.select(SUBMISSIONS).filter_by(**key)).one()
+            submission = db.execute(GET_SUBMISSION, key).one()
             place = {"notebook_id": self.notebook_id, "assignment_id": submission.id}
             # Our late policy is applied when scores go out, so that changing it needs no regrade.
             db.execute(PUT_NOTEBOOK, place | {"late_submission_penalty": None})
-            notebook = db.execute(sql.select(NOTEBOOKS).filter_by(**place)).one()
+            notebook = db.execute(GET_NOTEBOOK, place).one()
 
-            before = db.scalar(sql.select(RESULTS.c.answers).filter_by(**key)) or {}
+            before = db.scalar(GET_ANSWERS, key) or {}
             answers = before if result.score is None else _answers(result)
             changed = {cell for cell, digest in answers.items() if before.get(cell, digest) != digest}
-            marked = self._put_grades(db, notebook.id, result, changed)
-            commented = self._put_comments(db, notebook.id, result)
-            if result.score is None and not (marked or commented or notebook.flagged or submission.extension):
-                # nbgrader shows a submission without scores as 0, so keep one only for what staff entered.
-                db.execute(sql.delete(GRADES).where(*self._of(GRADES, notebook.id)))
-                db.execute(sql.delete(COMMENTS).where(*self._of(COMMENTS, notebook.id)))
-                db.execute(sql.delete(NOTEBOOKS).filter_by(id=notebook.id))
-                db.execute(sql.delete(SUBMISSIONS).filter_by(id=submission.id))
+            self._put_grades(db, notebook.id, result, changed)
+            self._put_comments(db, notebook.id, result)
+            if result.score is None and not (notebook.flagged or submission.extension):
+                self._drop_unless_marked(db, notebook)
 
             ours = {**fingerprint._asdict(), "scored": result.score is not None, "answers": answers}
             db.execute(PUT_RESULT, key | ours | {"result": json.dumps(result.to_json())})
 
-    def _of(self, table: sql.Table, notebook_id: str) -> tuple[Any, Any]:
-        # nbgrader's index starts with the cell, so naming the cells avoids a scan of the whole class.
-        cells = self.graded if table is GRADES else self.commented
-        return table.c.cell_id.in_(list(cells)), table.c.notebook_id == notebook_id
-
-    def _put_grades(self, db: sql.Connection, notebook_id: str, result: Result, changed: set[str]) -> bool:
-        """True if staff have entered a score."""
+    def _put_grades(self, db: sql.Connection, notebook_id: str, result: Result, changed: set[str]) -> None:
         scores: dict[str, float | None] = {}
         if result.score is not None:
             scores |= self.free | {f"test_{name}": puzzle.score for name, puzzle in result.puzzles.items()}
             scores |= {name: 0.0 for name, text in result.written.items() if not text}
-        stored = {
-            row.cell_id: row for row in db.execute(sql.select(GRADES).where(*self._of(GRADES, notebook_id)))
-        }
+        stored = db.execute(GET_GRADES, {"cells": list(self.graded), "of": notebook_id})
+        flagged = {row.cell_id: row.needs_manual_grade for row in stored if row.manual_score is not None}
         rows = []
         for cell_id, name in self.graded.items():
-            old = stored.get(cell_id)
-            if old and old.manual_score is not None:
-                waiting = old.needs_manual_grade or name in changed
+            if cell_id in flagged:
+                waiting = flagged[cell_id] or name in changed
             else:
                 waiting = scores.get(name) is None and name not in self.free
             row = {"cell_id": cell_id, "notebook_id": notebook_id, "auto_score": scores.get(name)}
             rows.append(row | {"needs_manual_grade": waiting})
         if rows:
             db.execute(PUT_GRADE, rows)
-        return any(row.manual_score is not None or row.extra_credit for row in stored.values())
 
-    def _put_comments(self, db: sql.Connection, notebook_id: str, result: Result) -> bool:
-        """True if staff have entered a comment. Only asked for work without a score."""
-        blank = {name for name, text in result.written.items() if not text}
-        blank |= {name for name, puzzle in result.puzzles.items() if puzzle.outcome == "not_attempted"}
+    def _put_comments(self, db: sql.Connection, notebook_id: str, result: Result) -> None:
+        blank = [name for name, text in result.written.items() if not text]
+        blank += [name for name, puzzle in result.puzzles.items() if puzzle.outcome == "not_attempted"]
+        comments = dict.fromkeys(blank, "No response.")
         rows = [
-            {
-                "cell_id": cell,
-                "notebook_id": notebook_id,
-                "auto_comment": "No response." if name in blank else None,
-            }
-            for cell, name in self.commented.items()
+            {"cell_id": cell_id, "notebook_id": notebook_id, "auto_comment": comments.get(name)}
+            for cell_id, name in self.commented.items()
         ]
         if rows:
             db.execute(PUT_COMMENT, rows)
-        entered = sql.select(COMMENTS.c.id).where(
-            *self._of(COMMENTS, notebook_id), COMMENTS.c.manual_comment != ""
-        )
-        return result.score is None and db.scalar(entered) is not None
+
+    def _drop_unless_marked(self, db: sql.Connection, notebook: sql.Row[Any]) -> None:
+        """nbgrader shows a submission without scores as 0, so keep one only for what staff entered."""
+        cells = {"cells": [*self.graded, *self.commented], "of": notebook.id}
+        if any(row.manual_score is not None or row.extra_credit for row in db.execute(GET_GRADES, cells)):
+            return
+        if any(db.scalars(sql.select(COMMENTS.c.manual_comment).where(*_of_cells(COMMENTS)), cells).all()):
+            return
+        for table in (GRADES, COMMENTS):
+            db.execute(sql.delete(table).where(*_of_cells(table)), cells)
+        db.execute(sql.delete(NOTEBOOKS).filter_by(id=notebook.id))
+        db.execute(sql.delete(SUBMISSIONS).filter_by(id=notebook.assignment_id))

@@ -123,28 +123,24 @@ def is_held_back(result: Result) -> bool:
 def enforce(course: Course, outline: Outline, student: str, result: Result) -> Result:
     """The result that counts: this one, but with the spent answers' results in place of later ones."""
     seal = read(course, outline.lab, student)
-    if not seal or not seal.spent or result.status == "grader_error":
+    spent = {name: digest for name, digest in seal.spent.items() if name in outline.puzzles} if seal else {}
+    if not seal or not spent:
         return result
 
-    result = copy.deepcopy(result)
-    kept = _rescaled(seal.result, outline)
-    spent = [name for name in seal.spent if name in outline.puzzles]
-    if not spent:
-        return result
-    if result.score is None:
-        cause = UNREAD.format(status=result.status)
-        causes = dict.fromkeys(spent, cause)
+    result, kept = copy.deepcopy(result), _rescaled(seal.result, outline)
+    causes = {}
+    if result.status in ("missing", "unreadable"):
+        causes = dict.fromkeys(spent, UNREAD.format(status=result.status))
         result = replace(kept, status="repaired", notes=result.notes)
     else:
-        causes = {}
-        for name in spent:
-            same = result.puzzles[name].answer_digest == seal.spent[name]
-            if not (same and result.puzzles[name].sealed):
+        for name, puzzle in result.puzzles.items():
+            same = puzzle.answer_digest == spent.get(name)
+            if name in spent and puzzle.outcome != "grader_error" and not (same and puzzle.sealed):
                 causes[name] = FAILED if same else CHANGED
                 result.puzzles[name] = kept.puzzles[name]
         # A puzzle that has left the lab may come back, and its seal with it.
         latest = replace(result, puzzles=seal.result.puzzles | result.puzzles)
-        if latest != seal.result:
+        if result.score is not None and latest != seal.result:
             _write(course, outline.lab, student, replace(seal, result=latest))
 
     for name, cause in causes.items():

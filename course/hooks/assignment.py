@@ -12,6 +12,8 @@ from course.hooks.converter import wrap_run
 
 
 class Release(NotebookExporter):
+    parent: Any
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         # With --no-db, as in `course build`, the gradebook is left alone.

@@ -25,6 +25,8 @@ class Engine(NotebookExporter):
     for a misnamed notebook before any preprocessor runs.
     """
 
+    parent: Any
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         wrap_run(self.parent, self._run)
@@ -66,6 +68,8 @@ class Engine(NotebookExporter):
 
 class StockExecute(NotebookExporter):
     """nbgrader's own steps, for comparison: the graders run in the student's kernel, with no isolation."""
+
+    parent: Any
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)

@@ -20,6 +20,8 @@ from course.terminal import printable
 class Feedback(HTMLExporter):
     """Builds a lab's page from the stored result, never from the staff's copy in autograded/."""
 
+    parent: Any
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self._penalties: dict[tuple[str, str], float] = {}  # By lab and student, for all who have a score.

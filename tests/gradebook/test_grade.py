@@ -11,6 +11,7 @@ from course.intake.roster import Student, save_roster
 from tests.gradebook.helpers import (
     editing_source,
     grade,
+    gradebook,
     mark,
     nbgrader_scores,
     result,
@@ -90,6 +91,21 @@ def test_points_and_puzzles_can_change_after_collection(small_class):
     report = grade(course)
     assert scores(report) == nbgrader_scores(course) == {"s01": 8, "s02": 5, "s03": 0}
     assert {"student": "s02", "puzzle": "shout", "before": None, "after": 1} in report["moves"]
+
+
+def test_rows_that_left_nbgraders_tables_come_back(small_class):
+    course, source = small_class, small_class.source(LAB).read_text()
+    right = scores(grade(course))
+    with editing_source(course) as cells:
+        del cells["shout"], cells["test_shout"]
+    with Book(course) as book:
+        book.sync(LAB)
+    course.source(LAB).write_text(source)
+    assert scores(grade(course)) == nbgrader_scores(course) == right
+
+    with gradebook(course) as theirs:
+        theirs.remove_submission(LAB, "s02")
+    assert grade(course)["graded"] == ["s02"] and nbgrader_scores(course) == right
 
 
 def test_a_graders_fault_is_loud_never_cached_and_mended_by_a_regrade(small_class):

@@ -90,6 +90,11 @@ def test_losing_the_submission_keeps_the_result_at_todays_points(spent, status):
 
 def test_a_graders_fault_is_not_hidden_and_loses_no_seal(spent):
     assert store(spent, "s01", Result("grader_error", 6)).score is None
+    elsewhere = sealed(1, "second")
+    elsewhere.status = elsewhere.puzzles["shout"].outcome = "grader_error"
+    kept = store(spent, "s01", elsewhere)
+    assert (kept.score, kept.puzzles["mean"].credit) == (None, 0.5)
+    assert store(spent, "s01", Result("missing", 6)).score == 4.5
     assert store(spent, "s01", sealed(1, "second")).score == 4.5
 
 
