@@ -19,7 +19,8 @@ HINT = re.compile(
 
 
 def _others(folder: Path, *expected: Path) -> list[Path]:
-    return [path for path in sorted(folder.glob("*")) if path not in expected and path.name not in CACHES]
+    harmless = (*CACHES, ".DS_Store")
+    return [path for path in sorted(folder.glob("*")) if path not in expected and path.name not in harmless]
 
 
 def folders(course: Course) -> Iterator[str]:
