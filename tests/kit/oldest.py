@@ -80,6 +80,8 @@ def main():
         run(sys.executable, "-m", "venv", "env", cwd=home)
         versions = pinned if arguments.pinned else OLDEST.values()
         run(programs / "pip", "install", "--no-compile", wheel, "nbclient", "ipykernel", *versions, cwd=home)
+        # Its first import prints a notice, which is no fault of a lab's.
+        run(programs / "python", "-c", "import matplotlib.font_manager", cwd=home)
         for lab in labs:
             as_a_student(programs, home, lab)
 

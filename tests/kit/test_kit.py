@@ -165,7 +165,8 @@ def test_a_students_first_minutes(tmp_path, monkeypatch):
 
     setup = course.outline(lab).setup[0]
     steps = [setup, "%pip install ./held_out_kit-*.whl", setup, "describe()"]
-    steps.append("from course.lab import check_notebook\ncheck_notebook()")
+    puzzle = next(iter(course.outline(lab).puzzles))
+    steps.append(f"def {puzzle}(unsaved): pass\nfrom course.lab import check_notebook\ncheck_notebook()")
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(step) for step in steps])
     NotebookClient(notebook, kernel_name="student", allow_errors=True, startup_timeout=300).execute(
         cwd=folder
@@ -175,7 +176,8 @@ def test_a_students_first_minutes(tmp_path, monkeypatch):
     assert installed == "[]"
     assert store.corpus_info(course).name in described
     count = len(course.outline(lab).puzzles)
-    assert f"{count} of {count} puzzles pass" in checked and "Note" not in checked
+    assert f"{count} of {count} puzzles pass" in checked and checked.count("Note:") == 1
+    assert f"differs from the saved file: {puzzle}." in checked
 
     command = [environment / "bin/held-out-check", course.release(lab)]
     done = subprocess.run(command, capture_output=True, text=True, env={"PYTHONIOENCODING": "cp1252"})

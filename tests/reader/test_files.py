@@ -96,6 +96,8 @@ def test_a_script_from_nbconvert_itself():
         (saved(cells()).replace(b'"cells":', b"cells"), "damaged at line 2"),
         (saved(cells()).replace(b'"cells": [', b'"cells": [\n<<<<<<< HEAD'), "git merge"),
         (f"<!DOCTYPE html>\n{DOUBLE}".encode(), "HTML"),
+        (saved(cells())[:-2] + b",\n}", "damaged at line"),
+        (b"```json\n" + saved(cells()), "damaged at its start"),
         (b"%PDF-1.7\n\xe2\xe3", "PDF"),
         (b'{"name": 1}', "not a notebook"),
         (b"Dear teacher, my answers follow.", "none of the puzzles"),

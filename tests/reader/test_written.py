@@ -2,7 +2,7 @@ import pytest
 
 from tests.reader.sample import CLOSING, QUESTION, WHY, after, blank, cells, code, read, text, unlabelled
 
-LONG = "My answer is that two doublings multiply, so that the result is four times as large."
+LONG = "My answer is that two doublings multiply, so that the result is four times as large as before."
 
 
 @pytest.mark.parametrize("strip", [list, unlabelled])
@@ -36,6 +36,8 @@ def test_the_answer_is_found(lab, want, strip):
         after(blank(), "closing", text(LONG)),
         after(blank(), "why", text(LONG, "why")),
         blank(why_question=f"{QUESTION} {LONG}"),
+        blank(why_question=QUESTION.replace("\n\n", f"\n{LONG}\n")),
+        blank(why_question=LONG),
     ],
 )
 def test_an_answer_out_of_place_is_kept_with_a_note(lab):

@@ -74,6 +74,8 @@ def _document(content: bytes) -> Document:
         raise Unreadable(f"is a web page (HTML), not a notebook. {HAND_IN}")
     if first in "{[":
         document = Document(_cells(_json(text), notes), notes)
+    elif re.search(r'^ *"cell_type": "', text[:MOST_CODE], re.MULTILINE):
+        raise Unreadable(f"is damaged at its start (not valid JSON). {HAND_IN}")
     elif "\0" in text:
         raise Unreadable(f"is binary data, not a notebook. {HAND_IN}")
     else:
@@ -119,7 +121,7 @@ def _json(text: str) -> Any:
     except json.JSONDecodeError as error:
         if "\n<<<<<<< " in text:
             raise Unreadable("holds an unfinished git merge. Resolve it and hand it in again.") from None
-        cut = error.msg.startswith("Unterminated") or error.pos >= len(text) - 6
+        cut = error.msg.startswith("Unterminated") or "}" not in text[error.pos :]
         cause = "is cut short (truncated)" if cut else f"is damaged at line {error.lineno} (not valid JSON)"
         raise Unreadable(f"{cause}. {HAND_IN}") from None
     level = [document]

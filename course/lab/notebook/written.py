@@ -55,7 +55,8 @@ class Landmarks:
         return max(likeness, key=likeness.__getitem__) if max(likeness.values(), default=0) > 0.7 else None
 
     def whole_in(self, at: int, text: str) -> bool:
-        return at in self.lines and " ".join(self.lines[at]) in " ".join(_lines(text))
+        whole = " ".join(_lines(text))
+        return at in self.lines and all(line in whole for line in self.lines[at])
 
 
 _landmarks = lru_cache(maxsize=16)(Landmarks)
@@ -89,6 +90,12 @@ def _sort_text(marks: Landmarks, document: Document) -> dict[str, list[tuple[str
             at = marks.resembled(text) if at is None else at
             if at is not None and not marks.whole_in(at, text):
                 question = marks.opens.get(at, "")
+                # Not just reworded: the answer may have been typed over the question.
+                if (
+                    question
+                    and len(set(" ".join(_lines(text)).split()) - marks.words.get(at, set())) >= FEWEST_WORDS
+                ):
+                    found[""].append((text, False))
             else:
                 question = _sort_lines(marks, text, question, found)
     return found
