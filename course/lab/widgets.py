@@ -145,8 +145,8 @@ def _arrows_view(
         if measure == "angle":
             ray = np.c_[np.zeros(3), known[match]]
             ax.plot(*ray, color=COLOURS[KNOWN_TYPES[match]], linewidth=3.5, alpha=0.8, label=label)
-            ends = normalize([new[row], known[match]])
-            arc = normalize(np.linspace(*ends, 12)) * 0.7 * np.linalg.norm(new[row])
+            start, end = normalize([new[row], known[match]])
+            arc = normalize(np.linspace(start, end, 12)) * 0.7 * np.linalg.norm(new[row])
             ax.plot(*arc.T, color="black", linewidth=1)
         else:
             ax.plot(*np.c_[new[row], known[match]], color="black", linestyle=":", linewidth=2, label=label)
