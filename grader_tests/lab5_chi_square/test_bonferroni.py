@@ -15,7 +15,7 @@ def compare(answer, p_values, alpha):
 
 @aspect(2)
 def test_divides_by_every_test(answer):
-    compare(answer, [0.011, 0.7, 0.009, 0.04, 0.0], 0.05)
+    compare(answer, [0.011, 0.2, 0.009, 0.04, 0.0], 0.05)
     compare(answer, [0.004, 0.003, 0.9], 0.01)
 
 
