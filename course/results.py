@@ -32,7 +32,10 @@ class PuzzleResult:
     details: dict[str, Any] = field(default_factory=dict)  # What the grader measured, as JSON values.
     sealed: bool = False  # True if `credit` and `details` were measured on the sealed pile.
     answer_digest: str = ""  # Of the answer and all it needs, blind to comments and layout.
-    key: str = ""  # Of everything that the result depends on.
+    grader_digest: str = (
+        ""  # Of all that it depends on but the submission: grader, reference, corpus, limits.
+    )
+    work_digest: str = ""  # Of the submitted files.
     fault: str = ""  # A grader's traceback. For staff only.
 
     @property

@@ -16,13 +16,12 @@ from course.results import Loss, PuzzleResult, Result
 
 
 def _still_good(
-    previous: Result | None, keys: dict[str, str], submission: Submission
+    previous: Result | None, bundle: Bundle, work: str, submission: Submission
 ) -> dict[str, PuzzleResult]:
     good: dict[str, PuzzleResult] = {}
-    for name, key in keys.items():
-        old = previous.puzzles.get(name) if previous else None
-        unchanged = old and old.key == key and old.outcome != "grader_error"
-        if old and unchanged and all(earlier in good for earlier in submission.answers[name].calls):
+    for name, old in previous.puzzles.items() if previous else ():
+        unchanged = (old.grader_digest, old.work_digest) == (bundle.puzzle_digests.get(name), work)
+        if unchanged and old.outcome != "grader_error" and good.keys() >= set(submission.answers[name].calls):
             good[name] = old
     return good
 
@@ -60,8 +59,7 @@ def grade_submission(
         return Result("unreadable", sum(points.values()), [str(cause)])
 
     handed_in = digest_of(sorted(files), *(files[name] for name in sorted(files)))
-    keys = {name: digest_of(bundle.puzzle_digests[name], handed_in) for name in points}
-    puzzles = _still_good(previous, keys, submission)
+    puzzles = _still_good(previous, bundle, handed_in, submission)
     fresh = [name for name in points if name not in puzzles]
     seconds = {name: bundle.seconds(name) for name in bundle.outline.puzzles}
     student = IsolatedStudent(parent, bundle.limits, submission.statements, seconds)
@@ -79,7 +77,8 @@ def grade_submission(
             calls = {other: other not in flawed for other in earlier if other in answer.calls}
             puzzles[name] = result = second_chance(graders, student, name, puzzles[name], calls)
             _explain(result, name, answer, student.load_errors(name))
-            result.code, result.answer_digest, result.key = answer.code, answer.digest, keys[name]
+            result.code, result.answer_digest = answer.code, answer.digest
+            result.grader_digest, result.work_digest = bundle.puzzle_digests[name], handed_in
 
     notes = list(
         dict.fromkeys(submission.notes + (previous.notes if previous and not fresh else student.notes))
