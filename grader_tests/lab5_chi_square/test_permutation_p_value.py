@@ -11,8 +11,8 @@ BY_HAND = True
 # One shuffle in 6e10 splits these reports as cleanly.
 PERFECT = [2] * 20 + [0] * 20, ["THCA"] * 20 + ["BLCA"] * 20
 # With types of one size and the word in one report, every shuffle ties. Only the rounding differs.
-EVEN_LABELS = [label for label in ("BLCA", "BRCA", "KIRC", "LIHC", "PRAD") for _ in range(3)]
-TIES = [([int(row == at) for row in range(15)], EVEN_LABELS, 12, at) for at in range(0, 15, 3)]
+EVEN_LABELS = [label for label in ("BLCA", "BRCA", "KIRC", "LIHC", "PRAD", "READ") for _ in range(2)]
+TIES = [([int(row == at) for row in range(12)], EVEN_LABELS, 12, at) for at in range(0, 12, 2)]
 # Both uses fall in one type in 6 of the 15 deals. The curve would say 0.08.
 SMALL, TRUE_P = ([0, 3, 0, 1, 0, 0], ["KIRC", "THCA"] * 3), 0.4
 SEEDS, SHUFFLES, REPEATED = 10, 20, 6
@@ -48,13 +48,14 @@ def test_ties_are_hits(answer):
         fail(
             "With equal types and the word in one report, every shuffle ties with the real table, so p is 1. "
             f"You returned {show(min(tied))}. Does each shuffle keep the size of every type?",
-            misses_ties,
+            misses_ties if max(tied) < 1 else exact_ties_only,
         )
 
 
 @aspect(2)
 def test_shuffles_at_random_from_the_seed(answer):
-    seeds = [*range(SEEDS), *range(REPEATED)]
+    # Far apart, so that runs share no shuffle even if shuffle i is drawn from seed + i.
+    seeds = [17 + 10_007 * run for run in [*range(SEEDS), *range(REPEATED)]]
     results = p_values(answer, [(*SMALL, SHUFFLES, seed) for seed in seeds])
     first, again = results[:SEEDS], results[SEEDS:]
     case = f"For six reports whose exact p is {TRUE_P}, ten seeds gave {show(first.round(2))}."
@@ -105,6 +106,19 @@ def in_place(uses, labels, n_shuffles, seed):
     for _ in range(n_shuffles):
         rng.shuffle(labels)
         hits += statistic(uses, labels) >= real - 1e-9
+    return (hits + 1) / (n_shuffles + 1)
+
+
+@wrong("makes no allowance for rounding", "Tied statistics can differ in the last digit. Allow 1e-9.")
+def exact_ties_only(uses, labels, n_shuffles, seed):
+    hits = np.sum(shuffled_statistics(uses, labels, n_shuffles, seed) >= statistic(uses, labels))
+    return (hits + 1) / (n_shuffles + 1)
+
+
+@right
+def one_generator_for_each_shuffle(uses, labels, n_shuffles, seed):
+    shuffles = [np.random.default_rng(seed + i).permutation(labels) for i in range(n_shuffles)]
+    hits = sum(statistic(uses, shuffled) >= statistic(uses, labels) - 1e-9 for shuffled in shuffles)
     return (hits + 1) / (n_shuffles + 1)
 
 
