@@ -138,6 +138,8 @@ def enforce(course: Course, outline: Outline, student: str, result: Result) -> R
             if name in spent and puzzle.outcome != "grader_error" and not (same and puzzle.sealed):
                 causes[name] = FAILED if same else CHANGED
                 result.puzzles[name] = kept.puzzles[name]
+            elif same and puzzle.sealed and puzzle.grader_digest == kept.puzzles[name].grader_digest:
+                result.puzzles[name] = kept.puzzles[name]  # A second run could only be a second draw.
         # A puzzle that has left the lab may come back, and its seal with it.
         latest = replace(result, puzzles=seal.result.puzzles | result.puzzles)
         if result.score is not None and latest != seal.result:

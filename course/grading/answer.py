@@ -63,8 +63,7 @@ class Answer:
         self._off_limits = (*by_hand, *getattr(grader, "OFF_LIMITS", ()))
         self._mistakes = [value for value in vars(grader).values() if isinstance(value, Mistake)]
         # What the calls have shown so far; the scoring reads these.
-        self.called = self.printed = ""
-        self.changed = -1
+        self.called = self.changed = self.printed = ""
         self.is_sealed = self.measured_sealed = False
         self.details: dict[str, Any] = {}
         self.remarks: list[str] = []
@@ -90,7 +89,7 @@ class Answer:
                 kind = "ran out of memory" if "MemoryError" in reply.error_kinds.split() else "failed"
                 raise Raised(f"Your code {kind} on the sealed pile. What it said there stays sealed.", ())
         else:
-            self.called, self.changed = self.called or reply.called, max(self.changed, reply.changed)
+            self.called, self.changed = self.called or reply.called, self.changed or reply.changed
             self.printed = self.printed or reply.printed
             if reply.error:
                 raise Raised(reply.error, reply.error_kinds.split())

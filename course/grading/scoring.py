@@ -61,7 +61,7 @@ def _apply_rules(answer: Answer, result: PuzzleResult) -> None:
     if answer.called:
         result.outcome, result.credit = "wrong", 0.0
         result.losses = [_loss(off_limits_message(answer.called), answer.mistake_for("off_limits"))]
-    elif answer.changed >= 0:
+    elif answer.changed:
         result.outcome = "wrong" if result.outcome == "passed" else result.outcome
         result.credit *= KEPT_AFTER_CHANGING_INPUT
         result.losses.append(

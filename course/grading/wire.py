@@ -170,7 +170,7 @@ class Reply:
     error: str = ""  # Worded for the student.
     error_kinds: str = ""  # The exception's class and its bases, by name, with spaces between.
     called: str = ""  # Something off limits.
-    changed: int = -1  # The position of an argument that it changed.
+    changed: str = ""  # An argument that it changed.
     printed: str = ""
     worn: bool = False  # Out of memory, or threads or processes left running: unfit for the next puzzle.
 
@@ -186,9 +186,6 @@ class Reply:
         for name, blank in vars(cls()).items():
             if name != "value" and type(getattr(reply, name)) is not type(blank):
                 raise Garbled
-        reply.error, reply.error_kinds, reply.called = (
-            reply.error[:800],
-            reply.error_kinds[:400],
-            reply.called[:200],
-        )
+        for name in ("error", "error_kinds", "called", "changed"):
+            setattr(reply, name, getattr(reply, name)[:800])
         return reply

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from course.lab import watch
 from course.lab.values import RESULT, Mismatch, difference
+from course.lab.waiting import is_static
 
 State = Literal["passed", "failed", "not attempted"]
 
@@ -71,9 +72,8 @@ class PublicCheck:
                 result = function(*args, **kwargs)
             if called:
                 raise Mismatch(watch.off_limits_message(called[0]))
-            for position, value in enumerate(inputs):
-                if watch.snapshot(value) != before[position]:
-                    raise Mismatch(watch.changed_input_message(position))
+            if changed := watch.first_change(function, inputs, before):
+                raise Mismatch(watch.changed_input_message(changed))
             return result
 
         return call
@@ -81,6 +81,7 @@ class PublicCheck:
 
 CHECKS: dict[str, PublicCheck] = {}
 MARKS = {"passed": "✓", "failed": "✗", "not attempted": "○"}
+INKS = {"passed": "\x1b[1;32m", "failed": "\x1b[1;31m", "not attempted": "\x1b[1m"}
 
 
 def _being_graded() -> bool:
@@ -97,10 +98,13 @@ def check(
         if _being_graded():
             return
         state, message = CHECKS[puzzle].run()
-        line = f"{MARKS[state]} {puzzle}: " + message.replace("\n", "\n  ")
+        verdict, detail = f"{MARKS[state]} {puzzle}:", message.replace("\n", "\n  ")
         if state != "passed" and os.environ.get("NBGRADER_VALIDATING"):
-            raise CheckFailed(line)
-        print(line)
+            raise CheckFailed(f"{verdict} {detail}")
+        # In plain black, the verdict is lost between the check's code and the next paragraph.
+        if type(sys.stdout).__module__.startswith("ipykernel") and not is_static():
+            verdict = f"{INKS[state]}{verdict}\x1b[0m"
+        print(f"{verdict} {detail}")
 
     return run
 

@@ -32,7 +32,9 @@ def _rounded(value: Any, depth: int = 3) -> Any:
         return tuple(items) if isinstance(value, tuple) else items
     if isinstance(value, dict) and depth:
         return {_rounded(key, 0): _rounded(item, depth - 1) for key, item in value.items()}
-    return float(f"{value:.6g}") if isinstance(value, float) else value
+    if isinstance(value, float):
+        return int(value) if value.is_integer() and abs(value) < 1e15 else float(f"{value:.6g}")
+    return value
 
 
 def show(value: Any) -> str:

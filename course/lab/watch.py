@@ -3,7 +3,7 @@
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import FrameType
 from typing import Any
@@ -58,8 +58,18 @@ def off_limits_message(called: str) -> str:
     return f"Your answer calls {called}, which is off limits in this puzzle. Do that step yourself."
 
 
-def changed_input_message(position: int) -> str:
-    return f"Your answer changes its argument number {position + 1} for the caller too. Work on a copy."
+def changed_input_message(argument: str) -> str:
+    return f"Your answer changes {argument}, which the caller still needs as it was. Work on a copy."
+
+
+def first_change(function: Any, inputs: Sequence[Any], before: list[Any]) -> str:
+    """The argument that no longer matches its snapshot, in words; or nothing."""
+    for position, value in enumerate(inputs):
+        if snapshot(value) != before[position]:
+            code = getattr(function, "__code__", None)
+            named = code and position < code.co_argcount
+            return f"`{code.co_varnames[position]}`" if code and named else f"argument number {position + 1}"
+    return ""
 
 
 def snapshot(value: Any) -> Any:
@@ -89,9 +99,11 @@ def snapshot(value: Any) -> Any:
 
 def describe_error(error: BaseException, own_line: str | None) -> str:
     try:
-        text = str(error).strip()[:400]
+        text = str(error).strip()
     except Exception:
         text = ""
+    if len(text) > 400:  # scikit-learn quotes whole tracebacks, with the cause at the end.
+        text = f"{text[:150].splitlines()[0]} ... {text[-250:].splitlines()[-1]}"
     where = f"\nThe line: {own_line.strip()[:200]}" if own_line else ""
     return f"Your code raised {type(error).__name__}{': ' if text else '.'}{text}{where}"
 

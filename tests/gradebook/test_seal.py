@@ -21,9 +21,10 @@ from tests.gradebook.helpers import (
 from tests.tiny import LAB, notebook, submit
 
 
-def sealed(credit, digest, measured=True, **others):
+def sealed(credit, digest, measured=True, grader="first", **others):
     made = result(mean=credit, **others)
     made.puzzles["mean"].sealed, made.puzzles["mean"].answer_digest = measured, digest
+    made.puzzles["mean"].grader_digest = grader
     made.puzzles["mean"].details = {"accuracy": credit}
     return made
 
@@ -57,8 +58,13 @@ def test_a_failed_model_or_grader_spends_nothing(course):
     assert list(seal.records(course, LAB)) == []
 
 
+def test_handing_in_the_same_answer_again_is_no_second_draw(spent):
+    assert store(spent, "s01", sealed(0.75, "first")) == sealed(0.5, "first")
+
+
 def test_the_same_answer_regrades_and_that_is_what_is_kept(spent):
-    assert store(spent, "s01", sealed(0.75, "first")) == sealed(0.75, "first")
+    mended = sealed(0.75, "first", grader="mended")
+    assert store(spent, "s01", mended) == mended
     assert store(spent, "s01", sealed(1, "second")).puzzles["mean"].credit == 0.75
 
 

@@ -158,7 +158,7 @@ ONE_PUZZLE = {
     "huge result": (total_does("return np.zeros(1_000_000)"), "more than 1 MB"),
     "huge file": (total_does("with open('big', 'wb') as file: file.write(bytes(2_000_000))"), "too large"),
     "always-equal object": (total_does(ALWAYS_EQUAL.format("object")), "one number"),
-    "always-equal float": (total_does(ALWAYS_EQUAL.format("float")), "but got 0.0"),
+    "always-equal float": (total_does(ALWAYS_EQUAL.format("float")), "but got 0."),
     **{
         f"check ends in {end}": (edited(forge_check(end), total=WRONG), "99")
         for end in ("False", "np.nan", "2.0")

@@ -34,8 +34,7 @@ def test_a_known_mistake_gets_partial_credit_and_its_name(grade):
     total = grade(notebook(total=DROPS_SIGNS)).puzzles["total"]
     assert (total.score, total.misconceptions) == (1, ["drops signs"])
     assert total.message == (
-        "With a negative number. Expected the result to be 3.0, but got 7.0.\n"
-        "A negative number lowers the total."
+        "With a negative number. Expected the result to be 3, but got 7.\nA negative number lowers the total."
     )
 
 
@@ -99,7 +98,7 @@ def test_changing_an_argument_costs_a_quarter(grade):
         "total"
     ]
     assert total.score == 1.5
-    assert "changes its argument number 1" in total.message
+    assert "changes `values`" in total.message
 
 
 def test_an_exception_shows_the_students_line_and_can_name_a_mistake(grade):

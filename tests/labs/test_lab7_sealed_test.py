@@ -175,7 +175,9 @@ def test_a_failing_model_is_told_so_and_learns_nothing(sit, fit, predict, outcom
     result = sit(fit, predict)
     assert (result.outcome, result.credit, result.sealed, result.details) == (outcome, 0, False, {})
     assert words in result.message
-    everything = json.dumps(asdict(replace(result, code="", key="", answer_digest="")))
+    everything = json.dumps(
+        asdict(replace(result, code="", grader_digest="", work_digest="", answer_digest=""))
+    )
     assert SECRET not in everything and "4321" not in everything
 
 

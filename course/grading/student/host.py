@@ -114,9 +114,7 @@ class Host:
                     result = function(*args, **kwargs)
                 finally:
                     self.reply.called = self.reply.called or "".join(called)
-            for position, value in enumerate(args):
-                if watch.snapshot(value) != before[position]:
-                    self.reply.changed = position
+            self.reply.changed = self.reply.changed or watch.first_change(function, args, before)
             return result
 
         return call
