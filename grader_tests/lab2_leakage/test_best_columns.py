@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import sparse
 
-from course.grading.api import as_integer, as_list, aspect, require, right, wrong
+from course.grading.api import as_integer, as_list, aspect, require, right, show, wrong
 
 LABELS = ["LUSC", "LUAD", "LUSC", "LUSC", "LUAD", "LUSC"]
 # The gaps are 0, 3, 1.5, 0, 4.25, 0.5 and 2.
@@ -30,13 +30,14 @@ def positions(result):
 
 @aspect(2)
 def test_keeps_the_largest_gaps(answer):
-    answer.compare(
-        COUNTS,
-        LABELS,
-        3,
-        read=lambda result: sorted(positions(result)),
-        case="The best 3, in any order, of columns with the gaps 0, 3, 1.5, 0, 4.25, 0.5 and 2",
-        mistakes=[signed, by_totals, smallest_gaps],
+    kept = sorted(positions(answer(COUNTS, LABELS, 3)))
+    # A signed difference can run either way, and one way ends in a tie.
+    signs = dict.fromkeys([(2, 4, 5), (0, 1, 6), (1, 3, 6)], signed)
+    require(
+        kept == [1, 4, 6],
+        f"Of columns with the gaps 0, 3, 1.5, 0, 4.25, 0.5 and 2, the best three are 4, 1 and 6. "
+        f"You kept {show(kept)}.",
+        (signs | {(0, 2, 4): by_totals, (0, 3, 5): smallest_gaps}).get(tuple(kept)),
     )
 
 

@@ -1,3 +1,5 @@
+import re
+
 from course.grading.api import aspect, right, wrong
 
 
@@ -8,7 +10,7 @@ def compare(answer, text, n):
 @aspect(1)
 def test_cuts_from_the_first_match(answer):
     compare(answer, "Left lobe, diagram 2. diagnosis: Thymoma, type B. See diagnosis above.", 18)
-    compare(answer, "diagnoses: Glioma, grade 2", 12)
+    compare(answer, "diagnoses:\nGlioma, grade 2", 14)
     compare(answer, "Frozen, nondiagnostic.", 50)
 
 
@@ -47,6 +49,12 @@ def skips_the_word(text, n):
 def not_at_the_start(text, n):
     start = text.lower().find("diagnos")
     return text[start : start + n] if start > 0 else text
+
+
+@wrong("stops at a line break", "A dot in a pattern does not match a new line. Slice the text instead.")
+def one_line(text, n):
+    match = re.search("diagnos.*", text, re.IGNORECASE)
+    return match[0][:n] if match else text
 
 
 @right

@@ -17,7 +17,7 @@ TEXTS = [
 ]
 
 
-def compare(answer, folds, min_sites):
+def compare(answer, folds, min_sites, mistakes=None):
     answer.compare(
         TEXTS,
         SITES,
@@ -25,6 +25,7 @@ def compare(answer, folds, min_sites):
         min_sites,
         read=lambda result: [as_texts(words, "each vocabulary") for words in as_list(result)],
         case=f"{len(folds)} folds, with min_sites={min_sites}",
+        mistakes=mistakes,
     )
 
 
@@ -36,7 +37,7 @@ def test_each_fold_learns_from_its_training_rows(answer):
 
 @aspect(1)
 def test_other_limits_and_rows_left_out(answer):
-    compare(answer, [([4, 1, 5, 6], [0, 3]), ([0, 3], [1, 5])], 3)
+    compare(answer, [([4, 1, 5, 6], [0, 3]), ([0, 3], [1, 5])], 3, mistakes=[once_for_all])
 
 
 def on_rows(texts, sites, rows, min_sites):

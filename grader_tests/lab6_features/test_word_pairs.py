@@ -3,6 +3,7 @@ import re
 from course.grading.api import as_texts, aspect, right, wrong
 
 BY_HAND = True
+HARMLESS_MUTANTS = {"set(stopwords) -> stopwords": "The set is only for speed."}
 
 
 def compare(answer, text, stopwords):

@@ -39,7 +39,8 @@ def fold_vocabularies(texts, sites, folds, min_sites):
 
 def word_pairs(text, stopwords):
     """Each pair of neighboring tokens, in order, once the stopwords are gone."""
-    words = [word for word in re.findall(r"\b\w\w+\b", text.lower()) if word not in stopwords]
+    skipped = set(stopwords)
+    words = [word for word in re.findall(r"\b\w\w+\b", text.lower()) if word not in skipped]
     return [f"{first} {second}" for first, second in zip(words, words[1:])]
 
 
