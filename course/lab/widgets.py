@@ -25,9 +25,9 @@ def angle_or_distance() -> None:
         return {
             "report": _slider(ui, "new report", 1, len(NEW)),
             "training_set": _slider(ui, "training set", 1, 20),
+            "same_length": ui.Checkbox(description="give every arrow length 1", indent=False),
             "turn": _slider(ui, "turn", -180, 180, step=10, value=TURN),
             "tilt": _slider(ui, "tilt", 0, 60, step=10, value=TILT),
-            "same_length": ui.Checkbox(description="give every arrow length 1", indent=False),
         }
 
     _show(_arrows_view, controls)
@@ -102,7 +102,7 @@ ORGANS = ("thyroid", "bladder", "skin")
 KNOWN_TYPES = np.repeat([0, 1, 2], 4)
 NEW = np.array([[4, 2, 1], [14, 3, 9], [2, 5, 2], [10, 13, 3], [1, 2, 4], [3, 10, 12]])
 NEW_TYPES = np.repeat([0, 1, 2], 2)
-TURN, TILT = -70, 20  # From the side, where no arrow points at the camera.
+TURN, TILT = -60, 40  # From here the three types stand apart, and no arrow points at the camera.
 
 
 def _known_counts(training_set: int) -> np.ndarray:
