@@ -116,18 +116,24 @@ def second_chance(
         if again.outcome == "grader_error":
             return again
         if again.credit > result.credit:
-            _take_score(result, again, names)
+            _take_score(result, again, names, all(calls.values()))
     return result
 
 
-def _take_score(result: PuzzleResult, again: PuzzleResult, names: tuple[str, ...]) -> None:
+def _take_score(
+    result: PuzzleResult, again: PuzzleResult, names: tuple[str, ...], earlier_passed: bool
+) -> None:
     """That process held the reference, so none of its words are taken."""
     earlier = " and ".join(f"`{name}`" for name in names)
     result.credit = again.credit
     result.outcome = "passed" if result.credit == 1 else "wrong"
     result.remarks = [
-        f"Graded with a correct {earlier} in place of yours, so that one mistake costs one puzzle."
+        f"Graded with a correct {earlier} of ours in place of yours, so that no slip costs twice."
     ]
+    if earlier_passed:
+        result.remarks.append(
+            "Yours passed too, but this answer trips over the type or shape that it returns."
+        )
     # The first run's messages would blame this answer for the earlier one's fault.
     result.losses = [
         Loss(f"Even with a correct {earlier}, it fails a hidden case.", loss.misconception, loss.advice)

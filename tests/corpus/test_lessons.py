@@ -1,7 +1,6 @@
 """The lessons of the labs show on the packaged corpus, and on other seeds too."""
 
 from functools import cache
-from statistics import mean
 
 import pandas as pd
 import pytest
@@ -84,26 +83,24 @@ def test_no_model_is_perfect(seed):
 
 
 LESSONS = {
-    "large k collapses": ("knn_val_k5_distance", "knn_val_k301_uniform", 0.15),
+    "large k collapses": ("knn_val_k5_distance", "knn_val_k301_uniform", 0.12),
     "presence hurts neighbors on new sites": ("cv_knn_counts", "cv_knn_presence", 0.05),
     "logistic regression does well on presence": ("cv_presence", "cv_knn_counts", 0.25),
-    "TF-IDF needs a larger C": ("cv_tfidf_c100", "cv_tfidf_c1", 0.02),
+    "TF-IDF needs a larger C": ("cv_tfidf_c100", "cv_tfidf_c1", 0.015),
     "chi-square selection gains": ("cv_chi2_300", "cv_tfidf_c100", 0.05),
     "too few words lose": ("cv_chi2_300", "cv_chi2_30", 0.05),
 }
 
 
+@several_seeds
 @pytest.mark.parametrize("lesson", LESSONS)
-def test_a_lesson_shows_on_every_seed_and_at_full_size_on_ours_and_on_average(lesson):
+def test_a_lesson_shows(lesson, seed):
     better, worse, size = LESSONS[lesson]
-    gaps = {seed: score(seed, better) - score(seed, worse) for seed in SEEDS}
-    assert min(gaps.values()) > 0
-    assert min(gaps[SEED], mean(gaps.values())) >= size
+    assert score(seed, better) - score(seed, worse) >= size
 
 
-@pytest.mark.parametrize("seeds", [[SEED], SEEDS], ids=["packaged", "on average"])
-def test_sealed_scores_rise_with_the_method(seeds):
-    # Some thirty sealed sites are too few for this order to hold on every seed.
+@several_seeds
+def test_sealed_scores_rise_with_the_method(seed):
     methods = ["sealed_majority", "knn1_by_site", "sealed_presence", "sealed_chi2_300"]
-    majority, neighbor, presence, recipe = (mean(score(seed, name) for seed in seeds) for name in methods)
+    majority, neighbor, presence, recipe = (score(seed, name) for name in methods)
     assert majority < neighbor < presence < recipe - 0.02

@@ -27,9 +27,9 @@ ORIGIN = Origin(
 HOSPITALS = 130
 REPORTS_PER_SITE = 10
 # Shares. The lessons lean on these; tests/corpus/test_lessons.py says whether they still show.
-SHARED_TEMPLATE = 0.22  # of sites, with a site of the look-alike type: a model of all words falls for it
+SHARED_TEMPLATE = 0.45  # of sites, with a site of the look-alike type: a model of all words falls for it
 REFERRED = 0.12  # of reports, written at another hospital: a known site is not always recognized
-SUBTYPE_UNSTATED = 0.25  # the subtype must then be read from rarer words, so too few words lose
+SUBTYPE_UNSTATED = 0.3  # the subtype must then be read from rarer words, so too few words lose
 LOOK_ALIKE_FINDING = 0.08
 LOOK_ALIKE_REPORT = 0.035  # the label disagrees with the whole report, so no model is perfect
 OCR_NOISE = 0.05  # of long words
