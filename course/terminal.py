@@ -16,6 +16,10 @@ def printable(text: object) -> str:
     return CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
+def some(names: Sequence[str], most: int = 20) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def say(text: object = "") -> None:
     click.echo(printable(text))
 

@@ -10,7 +10,7 @@ from course.batch.run import Run
 from course.folder import Course
 from course.gradebook.book import Book
 from course.results import Result
-from course.terminal import say, say_table
+from course.terminal import say, say_table, some
 
 FORMAT = 1
 MOST_ROWS = 400  # Nobody reads a longer table, and it takes seconds to lay out.
@@ -22,11 +22,6 @@ def results(course: Course, run: Run) -> Iterator[tuple[str, Result]]:
         for student in run.students:
             if result := book.result(run.lab, student):
                 yield student, result
-
-
-def _some(students: list[str]) -> str:
-    more = f" and {len(students) - 8} more" if len(students) > 8 else ""
-    return ", ".join(students[:8]) + more
 
 
 def as_json(course: Course, run: Run) -> dict[str, Any]:
@@ -114,11 +109,11 @@ def warn_staff(course: Course, run: Run, warn: Callable[[str], None]) -> str | N
                 for where in broken or [("the engine", result.fault)]:
                     faults[where].append(student)
     for (name, fault), students in list(faults.items())[:MOST_FAULTS]:
-        warn(f"\ngrader_error in {name}, for {_some(students)}:\n{fault}")
+        warn(f"\ngrader_error in {name}, for {some(students)}:\n{fault}")
     if not faults:
         return None
     students = sorted({student for group in faults.values() for student in group})
     return (
-        f"grader_error: no score for {_some(students)}. "
+        f"grader_error: no score for {some(students)}. "
         f"Mend the fault shown above, then run: course grade {run.lab}"
     )

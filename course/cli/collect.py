@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 def collect(lab: str, path: Path, roster: Path | None, as_json: bool) -> None:
     """Unpack an LMS download, a folder or a zip into submitted/."""
     from course.gradebook.deadlines import read_policy
-    from course.gradebook.export import some
     from course.gradebook.lock import exclusive
     from course.intake.collect import collect as unpack
+    from course.terminal import some
 
     course = Course.find()
     lab = course.lab(lab)

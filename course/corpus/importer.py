@@ -13,6 +13,7 @@ from course.errors import CourseError
 from course.folder import Course
 from course.lab.data import COLUMNS, OPEN_PILES
 from course.tables import NoHeader, fold, read_table
+from course.terminal import some
 
 HEADINGS = {
     "barcode": ("barcode", "patient_filename", "patient filename", "patient_id", "patient id"),
@@ -56,7 +57,7 @@ def read_reports(file: Path, labels: Path | None) -> tuple[pd.DataFrame, list[st
     def note(what: str, which: pd.Series) -> None:
         if which.any():
             places = [f"{barcode} (line {line})" for line, barcode in rows["barcode"][which].items()]
-            notes.append(f"{what}: {_some(places)}")
+            notes.append(f"{what}: {_counted(places)}")
 
     empty, unlabelled = rows["text"] == "", rows["label"] == ""
     note("Left out, because the text is empty", empty)
@@ -132,11 +133,12 @@ def _too_small(opened: pd.DataFrame) -> list[str]:
     if (sites := opened["site"].nunique()) < FOLDS:
         notes.append(f"Students get only {sites} sites, and the labs' cross-validation needs {FOLDS}.")
     if single := sorted(opened["label"].drop_duplicates(keep=False)):
-        notes.append(f"Students get a single report of a label, which cannot be stratified: {_some(single)}")
+        notes.append(
+            f"Students get a single report of a label, which cannot be stratified: {_counted(single)}"
+        )
     return notes
 
 
-def _some(items: Iterable[str], most: int = 20) -> str:
+def _counted(items: Iterable[str]) -> str:
     items = list(items)
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return f"{len(items):,} in all: {', '.join(items[:most])}{more}."
+    return f"{len(items):,} in all: {some(items)}."

@@ -11,6 +11,7 @@ from course.gradebook.standings import Standing
 from course.intake.matching import Directory
 from course.intake.roster import everyone
 from course.lab.notebook.outline import Outline
+from course.terminal import some
 
 Cell = str | float | None
 NO_WORK = ("missing", "unreadable")  # Only these can be zeros. The other gaps are ours, not the student's.
@@ -59,10 +60,6 @@ def own_table(outline: Outline, everybody: Iterable[Standing], zeros: bool) -> b
 
 def spend_seals(course: Course, lab: str, going_out: Iterable[Standing], by: str) -> None:
     seal.spend(course, lab, ((s.student, s.result) for s in going_out if s.result), by)
-
-
-def some(students: Sequence[str], most: int = 20) -> str:
-    return ", ".join(students[:most]) + (f" and {len(students) - most} more" if len(students) > most else "")
 
 
 def cautions(

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from course.errors import CourseError
 from course.folder import Course
-from course.gradebook.export import final_score, number, some
+from course.gradebook.export import final_score, number
 from course.gradebook.standings import Standing
 from course.intake.classlist import ClassList, is_points_row, read_class_list
 from course.intake.matching import Directory
 from course.intake.roster import Student, everyone
 from course.tables import Table, fold
+from course.terminal import some
 
 # What an LMS adds after an assignment's name: Canvas, Blackboard, and Moodle's gradebook.
 DECORATION = re.compile(r" ?(\(\d+\)|\[[^\[\]]*\] ?\|\d+|\|\d+|\(real\))$")
