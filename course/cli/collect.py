@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from course.folder import Course
-from course.terminal import say, say_json, say_table, warn
+from course.terminal import say, say_json, say_table, some, warn
 
 if TYPE_CHECKING:
     from course.intake.collect import Collected
@@ -24,7 +24,6 @@ def collect(lab: str, path: Path, roster: Path | None, as_json: bool) -> None:
     from course.gradebook.deadlines import read_policy
     from course.gradebook.lock import exclusive
     from course.intake.collect import collect as unpack
-    from course.terminal import some
 
     course = Course.find()
     lab = course.lab(lab)

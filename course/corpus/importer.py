@@ -133,9 +133,7 @@ def _too_small(opened: pd.DataFrame) -> list[str]:
     if (sites := opened["site"].nunique()) < FOLDS:
         notes.append(f"Students get only {sites} sites, and the labs' cross-validation needs {FOLDS}.")
     if single := sorted(opened["label"].drop_duplicates(keep=False)):
-        notes.append(
-            f"Students get a single report of a label, which cannot be stratified: {_counted(single)}"
-        )
+        notes.append(f"Students get one report of a label, too few to stratify: {_counted(single)}")
     return notes
 
 

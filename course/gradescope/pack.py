@@ -13,7 +13,9 @@ from course.grading.bundle import files_under
 
 HERE = Path(__file__).parent
 LIBRARIES = (
-    "charset-normalizer click cloudpickle ipython matplotlib numpy pandas psutil pytest scikit-learn scipy"
+    """
+    charset-normalizer click cloudpickle ipython matplotlib numpy pandas psutil pytest scikit-learn scipy
+"""
 )
 
 

@@ -112,7 +112,7 @@ def test_a_report_that_the_label_table_lacks_is_reported(here, cli, rows):
 
 def test_a_corpus_too_small_for_the_labs_is_warned_of(cli, rows):
     notes = cli("data", "import", saved(as_csv([HEADER, *rows[:4]]))).stderr
-    assert "only 3 sites" in notes and "cannot be stratified" in notes
+    assert "only 3 sites" in notes and "too few to stratify" in notes
 
 
 @pytest.mark.parametrize(
