@@ -59,7 +59,7 @@ def test_without_ipywidgets_there_is_a_picture_and_a_next_step(shown, monkeypatc
 
 def test_the_arrows_show_what_the_lab_says(shown):
     widgets.angle_or_distance()
-    (_, training_set, *_, same_length), _, caption = parts(shown[0])
+    (_, training_set, same_length, *_), _, caption = parts(shown[0])
     by_angle = "By angle, report 1 is called thyroid, and 6 of 6 are right."
     assert caption.value.startswith(f"{by_angle} By distance, report 1 is called skin")
     same_length.value = True
