@@ -45,7 +45,7 @@ def test_a_deleted_cell_an_edited_check_and_a_file_that_the_grader_lacks(report)
     )
     status, said = report(notebook)
     assert status == 1
-    assert "✗ total: failed\n    Expected the result to be 3.0, but got 4." in said
+    assert "✗ total: failed\n    Expected the result to be 3, but got 4." in said
     assert "✗ mean: failed\n    It needs `from mine import mean`, which did not run." in said
     assert "name 'mark' is not defined\n    The line: def shout" in said and "a cell that you deleted" in said
     assert "Your answers import mine, which the grader may not have" in said
