@@ -2,6 +2,7 @@
 
 import errno
 import pkgutil
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -37,3 +38,5 @@ class Commands(click.Group):
 @click.version_option(package_name="held-out")
 def main() -> None:
     """Run the Held Out lab course. A grading week is: collect, grade, feedback, export."""
+    # jsonschema would spend two seconds building this optional grammar of IRIs, which notebooks do not use.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

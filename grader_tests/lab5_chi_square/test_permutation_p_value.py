@@ -1,3 +1,6 @@
+import copy
+import inspect
+import pickle
 import random
 
 import numpy as np
@@ -25,8 +28,33 @@ HARMLESS_MUTANTS = {
 }
 
 
+def once_for_each_input(function):
+    results = {}
+
+    def remembering(*args, **named):
+        try:
+            key = pickle.dumps((args, named))
+        except Exception:
+            return function(*args, **named)
+        if key not in results:
+            result = function(*args, **named)
+            if pickle.dumps((args, named)) != key:  # It changes its input, and must go on doing so.
+                return result
+            results[key] = result
+        return copy.deepcopy(results[key])
+
+    return remembering
+
+
 def call_each(function, cases):
-    return [function(list(uses), list(labels), n_shuffles, seed) for uses, labels, n_shuffles, seed in cases]
+    """Shuffles of a few reports repeat, and a slow but right table must not use up this puzzle's time."""
+    names = getattr(inspect.unwrap(function), "__globals__", {})
+    own = {name: names[name] for name in ["contingency_table"] if name in names}
+    names.update({name: once_for_each_input(table) for name, table in own.items()})
+    try:
+        return [function(list(uses), list(labels), n, seed) for uses, labels, n, seed in cases]
+    finally:
+        names.update(own)
 
 
 def p_values(answer, cases):

@@ -1,4 +1,5 @@
 import runpy
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 
-TINY = runpy.run_path(str(Path(__file__).parents[2] / "grader_tests/lab5_chi_square/tiny_corpora.py"))
+GRADERS = Path(__file__).parents[2] / "grader_tests/lab5_chi_square"
+TINY = runpy.run_path(str(GRADERS / "tiny_corpora.py"))
 CASES = [TINY["RECIPE_CASE"], TINY["LEAK_CASE"]]
 TABLES = arrays(
     int, array_shapes(min_dims=2, max_dims=2, min_side=2, max_side=5), elements=st.integers(0, 200)
@@ -96,3 +98,27 @@ def test_slips_without_a_name_change_the_scores_too(lab, slip):
         not np.allclose(fit_folds(case, **slip)["test_score"], lab.selection_cv_scores(*case))
         for case in CASES
     )
+
+
+@pytest.mark.parametrize("changes_input", [False, True])
+def test_the_shuffle_grader_saves_work_and_changes_no_result(lab, monkeypatch, changes_input):
+    monkeypatch.setitem(sys.modules, "reference", lab)
+    monkeypatch.setattr("course.grading.api.aspect", lambda weight: lambda test: test)
+    grader = runpy.run_path(str(GRADERS / "test_permutation_p_value.py"))
+    right, calls = lab.contingency_table, []
+
+    def table(uses, labels):
+        calls.append(tuple(labels))
+        result = right(uses, labels)
+        if changes_input:
+            uses.append(uses.pop(0))
+        return result
+
+    names = lab.permutation_p_value.__globals__
+    monkeypatch.setitem(names, "contingency_table", table)
+    cases = [(*grader["SMALL"], 20, seed) for seed in range(10)]
+    plain = [lab.permutation_p_value(list(uses), labels, n, seed) for uses, labels, n, seed in cases]
+    every_call, calls[:] = list(calls), []
+    assert grader["call_each"](lab.permutation_p_value, cases) == plain
+    assert calls == (every_call if changes_input else list(dict.fromkeys(every_call)))
+    assert names["contingency_table"] is table
