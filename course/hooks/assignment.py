@@ -1,5 +1,6 @@
 """`nbgrader generate_assignment`, free to add and remove cells after collection."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,12 @@ class Release(NotebookExporter):
         # With --no-db, as in `course build`, the gradebook is left alone.
         if self.parent and not self.parent.no_database:
             wrap_run(self.parent, self._run)
+
+    def from_notebook_node(self, nb: Any, resources: Any = None, **settings: Any) -> Any:
+        """A formatter puts blank lines before the hidden tests, and they would end every released check."""
+        for cell in nb.cells:
+            cell.source = re.sub(r"\n+(?=\n### BEGIN HIDDEN TESTS)", "", cell.source)
+        return super().from_notebook_node(nb, resources, **settings)
 
     def _run(self, course: Course, own_loop: Callable[[], None]) -> None:
         """nbgrader refuses a changed set of cells once there are submissions, so we change it first."""

@@ -43,8 +43,8 @@ def check_and_report(path: Path | None, seconds: float | None = None) -> bool:
     for name, answer in submission.answers.items():
         state, detail = _verdict(answer, outcomes.get(name), passed)
         _say(f"{MARKS[state]} {name}: {state}" + "".join(f"\n    {line}" for line in detail.splitlines()))
-    for name, text in submission.written.items():
-        _say(f"✓ question {name}: answered" if text else f"○ question {name}: no answer")
+    for number, text in enumerate(submission.written.values(), 1):
+        _say(f"✓ written question {number}: answered" if text else f"○ written question {number}: no answer")
     if cautions := [*filter(None, [release.caution]), *_cautions(submission), *submission.notes]:
         _say("\n" + "\n".join(f"Note: {caution}" for caution in cautions))
     _say(f"\n{len(passed)} of {len(submission.answers)} puzzles pass the public checks.")
