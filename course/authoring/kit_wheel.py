@@ -15,7 +15,7 @@ from course.lab import released
 PACKAGE = Path(__file__).parents[1]
 NAME = "held_out_kit"
 LAB_MODULES = (
-    "__init__ __main__ checks data handin live plots rehearsal released values waiting watch widgets"
+    "__init__ __main__ checks data handin live plots rehearsal released restart values waiting watch widgets"
 )
 READER_MODULES = (
     "__init__ answers decode model names needs ours outline pieces repairs script session written"

@@ -12,11 +12,9 @@ from course.folder import Course
 from course.grading.bundle import files_under
 
 HERE = Path(__file__).parent
-LIBRARIES = (
-    """
+LIBRARIES = """
     charset-normalizer click cloudpickle ipython matplotlib numpy pandas psutil pytest scikit-learn scipy
 """
-)
 
 
 def autograder_zip(course: Course, lab: str, visibility: str, memory_mb: int, minutes: int) -> bytes:

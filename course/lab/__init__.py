@@ -10,6 +10,7 @@ _HOMES = {
     "raises": "checks",
     "ready": "checks",
     "require": "checks",
+    "changes_on_restart": "restart",
     "load": "data",
     "describe": "data",
     "progress": "waiting",

@@ -1,8 +1,9 @@
 """Reads what an answer returned: presence, type, shape, then value. Public checks and graders share it."""
 
+import contextlib
 import numbers
 import reprlib
-from collections.abc import Mapping, MappingView, Set
+from collections.abc import ItemsView, KeysView, Mapping, Set, ValuesView
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy import sparse
 
 RESULT = "the result"
 MOST_CELLS = 5_000_000
+DictView = KeysView | ValuesView | ItemsView
 
 _brief = reprlib.Repr()
 _brief.maxlist = _brief.maxtuple = _brief.maxset = _brief.maxdict = 12
@@ -93,9 +95,9 @@ def as_list(value: Any, what: str = RESULT) -> list[Any]:
     """Any ordered sequence: a list, tuple, range, array or Series."""
     if isinstance(value, (np.ndarray, pd.Series, pd.Index, pd.api.extensions.ExtensionArray)) and value.ndim:
         return np.asarray(value).tolist()
-    if not isinstance(value, (list, tuple, range, MappingView)):
+    if not isinstance(value, (list, tuple, range, DictView)):
         raise _wrong_type(value, what, "a list, tuple, array or Series")
-    return list(value)  # type: ignore[call-overload]
+    return list(value)
 
 
 def as_unordered(value: Any, what: str = RESULT) -> list[Any]:
@@ -144,7 +146,7 @@ def _floats(value: Any, what: str, wanted: str) -> np.ndarray:
 
 def as_numbers(value: Any, what: str = RESULT) -> np.ndarray:
     """One row of numbers. The 1-by-n matrix that a sparse sum gives counts as one."""
-    array = _floats(list(value) if isinstance(value, MappingView) else value, what, "a sequence of numbers")
+    array = _floats(list(value) if isinstance(value, DictView) else value, what, "a sequence of numbers")
     if array.ndim > 2 or (array.ndim == 2 and 1 not in array.shape):
         raise _wrong_type(value, what, "a flat sequence of numbers")
     return array.ravel()
@@ -219,8 +221,9 @@ def _compare(got: Any, want: Any, what: str, tolerance: float) -> None:
 
 
 def _compare_items(got: Any, want: Any, what: str, tolerance: float) -> None:
-    if len(want) and all(type(item) in (int, float) for item in want) and np.ndim(_flat_or_none(got)) == 1:
-        got = as_numbers(got, what).tolist()
+    if len(want) and all(type(item) in (int, float) for item in want):
+        with contextlib.suppress(Mismatch):
+            got = as_numbers(got, what).tolist()
     got = list(as_matrix(got, what)) if isinstance(got, pd.DataFrame) or sparse.issparse(got) else got
     got = as_list(got, what)
     if len(got) != len(want):
@@ -229,13 +232,6 @@ def _compare_items(got: Any, want: Any, what: str, tolerance: float) -> None:
         )
     for position, (mine, theirs) in enumerate(zip(got, want, strict=True)):
         _compare(mine, _scalar(theirs), f"{what}[{position}]", tolerance)
-
-
-def _flat_or_none(value: Any) -> np.ndarray | None:
-    try:
-        return as_numbers(value)
-    except Mismatch:
-        return None
 
 
 def _same_scalar(got: Any, want: Any, what: str, tolerance: float) -> bool:

@@ -51,7 +51,7 @@ def calls_into(off_limits: tuple[str, ...]) -> Iterator[list[str]]:
         yield found
     finally:
         sys.settrace(before)
-        threading.settrace(before)  # type: ignore[arg-type]
+        threading.settrace(before)
 
 
 def off_limits_message(called: str) -> str:

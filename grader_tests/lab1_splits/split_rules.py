@@ -3,6 +3,7 @@
 from collections import Counter
 
 from course.grading.api import as_parts, as_rows, require, show
+from course.lab import changes_on_restart
 
 # A fair draw of half the rows keeps a given row on one side 30 times with chance 2e-9.
 SEEDS = list(range(30))
@@ -31,3 +32,12 @@ def require_random(test_sets, n_rows, mistake):
     require(different >= 15, f"{len(SEEDS)} seeds gave only {different} different split(s).", mistake)
     stuck = [row for row in range(n_rows) if len({row in test for test in test_sets}) == 1]
     require(not stuck, f"Rows {show(stuck)} land on the same side whatever the seed. Any row may be drawn.")
+
+
+def follows_a_set(split, *sizes):
+    return changes_on_restart(lambda names: list(split(names, *sizes, 0))[1])
+
+
+def require_lasting(answer, mistake, *sizes):
+    message = "The same seed would give another split after Python restarts."
+    require(answer.run(follows_a_set, *sizes) is False, message, mistake)

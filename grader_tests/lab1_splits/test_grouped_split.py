@@ -3,7 +3,7 @@ import random
 
 import numpy as np
 from sklearn.model_selection import GroupShuffleSplit
-from split_rules import SEEDS, piles_of, require_random, with_seeds
+from split_rules import SEEDS, piles_of, require_lasting, require_random, with_seeds
 
 from course.grading.api import aspect, require, right, show, wrong
 
@@ -13,7 +13,6 @@ UNEVEN = [f"{site:02}" for site, size in enumerate(SIZES) for _ in range(size)]
 random.Random(2).shuffle(UNEVEN)
 EVEN = list("QWERTYUIOPASDFGH") * 2
 HARMLESS_MUTANTS = {
-    "sorted(set(groups)) -> list(set(groups))": "Shows only after a restart, as the hint warns.",
     "set(names[:round(test_size * len(names))]) -> names[:round(test_size * len(names))]": "Only slower.",
 }
 
@@ -49,6 +48,7 @@ def test_the_seed_decides_the_draw(answer):
     tests = [held_out_rows(result, EVEN) for result in answer.run(with_seeds, (EVEN, 0.5), SEEDS + SEEDS[:3])]
     require(tests[:3] == tests[-3:], "The same seed gave two different splits.", unseeded)
     require_random(tests[:-3], len(EVEN), first_groups)
+    require_lasting(answer, unsorted, 0.5)
 
 
 def rows_of(groups, tested):
@@ -84,6 +84,12 @@ def first_groups(groups, test_size, seed):
 def unseeded(groups, test_size, seed):
     names = sorted(set(groups))
     return rows_of(groups, random.sample(names, round(test_size * len(names))))
+
+
+@wrong("draws in the order of a set", "A set of text has a new order in every run. Sort the names first.")
+def unsorted(groups, test_size, seed):
+    names = list(set(groups))
+    return rows_of(groups, random.Random(seed).sample(names, round(test_size * len(names))))
 
 
 @wrong("calls scikit-learn", "Draw the groups yourself.", when="off_limits")

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
-from split_rules import SEEDS, piles_of, require_random, with_seeds
+from split_rules import SEEDS, piles_of, require_lasting, require_random, with_seeds
 
 from course.grading.api import aspect, require, right, wrong
 
@@ -13,9 +13,6 @@ BY_HAND = True
 UNEVEN = ["BRCA"] * 40 + ["LUAD"] * 16 + ["CHOL"] * 10 + ["KIRP"] * 7 + ["UVM"] * 3
 random.Random(1).shuffle(UNEVEN)
 EVEN = ["BRCA", "LUAD", "BRCA"] * 8
-HARMLESS_MUTANTS = {
-    "sorted(set(labels)) -> list(set(labels))": "Shows only after a restart, as the hint warns.",
-}
 
 
 @aspect(4)
@@ -41,6 +38,7 @@ def test_the_seed_decides_the_draw(answer):
     tests = [piles_of(result, len(EVEN), mistake=positions_in_the_class)[1] for result in results]
     require(tests[:3] == tests[-3:], "The same seed gave two different splits.", unseeded)
     require_random(tests[:-3], len(EVEN), first_rows)
+    require_lasting(answer, unsorted, 0.5)
 
 
 @aspect(1)
@@ -62,9 +60,9 @@ def one_shuffle(labels, test_size, seed):
     return rows[cut:], rows[:cut]
 
 
-def split_each_class(labels, test_size, shuffle, smallest=2):
+def split_each_class(labels, test_size, shuffle, smallest=2, order=sorted):
     train, test = [], []
-    for label in sorted(set(labels)):
+    for label in order(set(labels)):
         rows = [row for row in range(len(labels)) if labels[row] == label]
         if len(rows) < smallest:
             raise ValueError("a class has one row")
@@ -72,6 +70,11 @@ def split_each_class(labels, test_size, shuffle, smallest=2):
         cut = int(test_size * len(rows))
         train, test = train + rows[cut:], test + rows[:cut]
     return train, test
+
+
+@wrong("draws in the order of a set", "A set of text has a new order in every run. Sort the classes first.")
+def unsorted(labels, test_size, seed):
+    return split_each_class(labels, test_size, random.Random(seed).shuffle, order=list)
 
 
 @wrong("draws the same rows for every seed", "Shuffle each class's rows with a generator made from `seed`.")

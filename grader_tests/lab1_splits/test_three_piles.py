@@ -1,7 +1,7 @@
 import random
 
 import numpy as np
-from split_rules import piles_of, with_seeds
+from split_rules import piles_of, require_lasting, with_seeds
 
 from course.grading.api import aspect, require, right, wrong
 
@@ -47,6 +47,7 @@ def test_the_seed_decides_the_draw(answer):
     for pile, name in enumerate(["train", "validation", "test"]):
         different = len({draw[pile] for draw in draws})
         require(different >= 3, f"Five seeds gave only {different} different {name} pile(s).", fixed_seed)
+    require_lasting(answer, unsorted, 0.375, 0.25)
 
 
 def cut_twice(groups, second_size, test_size, seed):
@@ -86,10 +87,18 @@ def unseeded(groups, val_size, test_size, seed):
     return cut_twice(groups, val_size / (1 - test_size), test_size, random.randrange(10**9))
 
 
-@right
-def one_shuffle_two_cuts(groups, val_size, test_size, seed):
-    names = np.random.RandomState(seed).permutation(np.unique(groups))
+def deal(groups, names, val_size, test_size):
     test, val, train = np.split(
         names, [int(test_size * len(names)), int((test_size + val_size) * len(names))]
     )
     return [np.flatnonzero(np.isin(groups, pile)) for pile in (train, val, test)]
+
+
+@wrong("draws in the order of a set", "A set of text has a new order in every run. Sort the names first.")
+def unsorted(groups, val_size, test_size, seed):
+    return deal(groups, np.random.default_rng(seed).permutation(list(set(groups))), val_size, test_size)
+
+
+@right
+def one_shuffle_two_cuts(groups, val_size, test_size, seed):
+    return deal(groups, np.random.RandomState(seed).permutation(np.unique(groups)), val_size, test_size)

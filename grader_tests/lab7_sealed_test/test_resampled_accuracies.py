@@ -6,6 +6,7 @@ import pandas as pd
 from scipy.stats import binom
 
 from course.grading.api import as_numbers, aspect, fail, require, right, show, wrong
+from course.lab import changes_on_restart
 
 HOSPITALS = {"06": (2, 2), "NA": (2, 3), "B8": (1, 12)}  # Reports right, and reports.
 ROWS = sorted((i, site, i < good) for site, (good, size) in HOSPITALS.items() for i in range(size))
@@ -72,11 +73,19 @@ def test_gives_each_hospital_the_same_chance(answer):
         )
 
 
+def follows_a_set(resample):
+    correct = [row % 5 == 0 or row > 24 for row in range(32)]
+    return changes_on_restart(lambda sites: resample(list(correct), sites, 10, 4))
+
+
 @aspect(1)
 def test_follows_the_seed(answer):
     first, again, other = (draw(answer, 25, seed) for seed in (0, 0, 1))
     require(np.array_equal(first, again), "Two calls with seed 0 gave different draws.", unseeded)
     require(not np.array_equal(first, other), "Seeds 0 and 1 gave the same draws. Use the given seed.")
+    require(
+        answer.run(follows_a_set) is False, "The same seed would give other draws after a restart.", unsorted
+    )
 
 
 def by_hospital(correct, sites):
@@ -130,6 +139,12 @@ def favors_large_hospitals(correct, sites, n_draws, seed):
 def unseeded(correct, sites, n_draws, seed):
     groups = list(by_hospital(correct, sites).values())
     return [pool(random.choices(groups, k=len(groups))) for _ in range(n_draws)]
+
+
+@wrong("draws in the order of a set", "A set of text has a new order in every run. Sort the sites first.")
+def unsorted(correct, sites, n_draws, seed):
+    rng, groups, names = random.Random(seed), by_hospital(correct, sites), list(set(sites))
+    return [pool([groups[name] for name in rng.choices(names, k=len(names))]) for _ in range(n_draws)]
 
 
 @right
