@@ -3,6 +3,7 @@
 import base64
 import io
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,9 +40,13 @@ def _forecast_plot(forecasts: list[analysis.Forecast]) -> str:
     )
     span = (max(-0.02, min(*estimates, *accuracies) - 0.05), 1.02)
     ax.plot(span, span, color="#333333", linestyle="--", linewidth=1, label="estimate = result")
-    ax.scatter(estimates, accuracies, alpha=0.6, label="one student; below the line is too hopeful")
+    ax.scatter(estimates, accuracies, alpha=0.6, label="a student; below the line is too hopeful")
+    # Students who share a recipe often share a point.
+    for point, count in Counter((round(f.estimate, 2), round(f.accuracy, 2)) for f in forecasts).items():
+        if count > 1:
+            ax.annotate(f"×{count}", point, xytext=(5, 4), textcoords="offset points", fontsize=8)
     ax.set(xlim=span, ylim=span)
-    ax.legend(frameon=False, loc="upper left")
+    ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=2)
     return _as_image(ax)
 
 

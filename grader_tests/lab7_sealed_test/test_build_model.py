@@ -130,9 +130,7 @@ def the_recipe_in_four_steps():
 
 HARMLESS_MUTANTS = dict.fromkeys(
     [
-        "TfidfVectorizer(sublinear_tf=True, stop_words='english') -> TfidfVectorizer(stop_words='english')",
         "TfidfVectorizer(sublinear_tf=True, stop_words='english') -> TfidfVectorizer(sublinear_tf=True)",
-        "sublinear_tf=True -> sublinear_tf=False",
         "LogisticRegression(C=100, max_iter=3000) -> LogisticRegression(C=100)",
         "C=100 -> C=10",
         "max_iter=3000 -> max_iter=300",

@@ -1,3 +1,4 @@
+import re
 import zipfile
 from contextlib import chdir
 from dataclasses import replace
@@ -6,13 +7,15 @@ import pytest
 from click.testing import CliRunner
 
 from course.cli import main
+from course.folder import Course
 from course.gradebook import seal
 from course.gradebook.book import Book
 from course.gradebook.standings import standings
 from course.reports import analysis
+from course.reports.pages import headings
 from course.results import Loss, PuzzleResult, Result
 from tests.browser import open_page
-from tests.tiny import LAB, make_tiny_course, notebook, submit
+from tests.tiny import LAB, ROOT, make_tiny_course, notebook, submit
 
 SCRIPT = "<script>document.title='run'</script><img src=x onerror=alert(1)>"
 SIGNS = Loss("Expected 3, but got 7.", "drops signs", "A negative number lowers the total.")
@@ -145,3 +148,10 @@ def test_both_pages_work_offline_on_a_phone_and_keep_text_as_text(course):
             )
             assert page.evaluate("document.documentElement.scrollWidth") <= 375
         assert page.refused == []
+
+
+def test_every_puzzle_and_question_of_the_course_has_a_heading():
+    course = Course(ROOT)
+    for lab in course.labs:
+        found = headings(course.outline(lab))
+        assert all(re.match(r"(\d+|[A-Z])\. ", heading) for heading in found.values()), found
