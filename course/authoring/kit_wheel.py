@@ -35,6 +35,7 @@ REQUIRES = {
     "pandas": "pandas>=2.2.2",
     "scipy": "scipy>=1.13",
     "sklearn": "scikit-learn>=1.6",
+    "threadpoolctl": "threadpoolctl>=3.5",
 }
 TCGA_TERMS = """
 The reports come from The Cancer Genome Atlas, by way of TCGA-Reports (Kefeli J, Tatonetti N, Patterns

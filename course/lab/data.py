@@ -9,6 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from course.lab.waiting import use_one_blas_thread
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -35,6 +37,7 @@ def load(*piles: str) -> "pd.DataFrame":
             'Use load("train"), load("validation") or load("train", "validation"). '
             "The third pile is sealed: only the grader opens it."
         )
+    use_one_blas_thread()
     folder = _folder()
     return pd.concat([read_pile(folder, pile) for pile in piles], ignore_index=True)
 

@@ -1,4 +1,4 @@
-"""Progress for long cells."""
+"""Keeps long cells short, and shows their progress."""
 
 import html
 import os
@@ -12,6 +12,15 @@ T = TypeVar("T")
 def is_static() -> bool:
     """True while solutions/ is built or compared, where output must be the same on every run."""
     return bool(os.environ.get("HELD_OUT_STATIC"))
+
+
+def use_one_blas_thread() -> None:
+    """The labs' fits are too small to share out: NumPy's and SciPy's threads only get in each other's way."""
+    if not {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"} & os.environ.keys():
+        import scipy.linalg  # noqa: F401  (only a loaded library can be limited)
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(1, "blas")
 
 
 def progress(steps: Iterable[T], label: str) -> Iterator[T]:
