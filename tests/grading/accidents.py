@@ -128,7 +128,10 @@ HARMLESS = {
         "warnings.warn('hm'); print(1, file=sys.stderr); print(2)",
         "return sum(values)",
     ),
-    "prints 200 MB": total_does("print('x' * 200_000_000)", "return sum(values)"),
+    # In pieces: making one string of that size can itself take the whole of the tests' short time limit.
+    "prints 200 MB": total_does(
+        "piece = 'x' * 100_000", "for _ in range(2000): print(piece, end='')", "return sum(values)"
+    ),
     "uses n_jobs": total_does(
         "from joblib import Parallel, delayed", "return sum(Parallel(-1)(delayed(float)(v) for v in values))"
     ),

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import uuid
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -33,6 +34,12 @@ def test_an_unreadable_file_has_no_score(bundle, accident):
     result = engine.grade(bundle, UNREADABLE[accident])
     assert (result.status, result.score) == ("unreadable", None)
     assert f"{LAB}.ipynb" in result.notes[0]
+
+
+def test_one_huge_print_is_capped(bundle):
+    patient = replace(bundle, limits=replace(bundle.limits, seconds=120))
+    result = engine.grade(patient, total_does("print('x' * 200_000_000)", "return sum(values)"))
+    assert result.score == 6 and len(str(result)) < 20_000
 
 
 def test_a_skipped_statement_is_listed_as_a_repair(bundle):
