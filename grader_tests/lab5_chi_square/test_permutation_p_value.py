@@ -49,12 +49,14 @@ def once_for_each_input(function):
 def call_each(function, cases):
     """Shuffles of a few reports repeat, and a slow but right table must not use up this puzzle's time."""
     names = getattr(inspect.unwrap(function), "__globals__", {})
-    own = {name: names[name] for name in ["contingency_table"] if name in names}
-    names.update({name: once_for_each_input(table) for name, table in own.items()})
+    table = names.get("contingency_table")
+    if table is not None:
+        names["contingency_table"] = once_for_each_input(table)
     try:
         return [function(list(uses), list(labels), n, seed) for uses, labels, n, seed in cases]
     finally:
-        names.update(own)
+        if table is not None:
+            names["contingency_table"] = table
 
 
 def p_values(answer, cases):
