@@ -2,31 +2,19 @@
 
 import contextlib
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from course.authoring.generate import CONFTEST, conftest_path, generated_files
 from course.authoring.notebooks import Master
 from course.authoring.solution import is_current, solution_text
+from course.authoring.threads import two_at_a_time
 from course.errors import CourseError
 from course.files import write_whole
 from course.folder import Course
 from course.terminal import progress
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
-
 CACHES = ("__pycache__", ".ipynb_checkpoints")
-
-
-def two_at_a_time(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-    pool = ThreadPoolExecutor(2)
-    try:
-        yield from pool.map(work, items)
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def build_labs(course: Course, labs: Sequence[str], *, run: bool = True, force: bool = False) -> list[Path]:

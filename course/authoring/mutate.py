@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from course.authoring.build import two_at_a_time
 from course.authoring.generate import reference_text
 from course.authoring.known import grader_of
 from course.authoring.mutants import mutants_of
 from course.authoring.notebooks import Master
+from course.authoring.threads import two_at_a_time
 from course.authoring.trial import Trial, last_lines
 from course.errors import CourseError
 from course.folder import Course

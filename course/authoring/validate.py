@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from course.authoring.build import two_at_a_time
 from course.authoring.gates import running, scores, shape
 from course.authoring.gates.secrets import sealed_reports, secrets
 from course.authoring.kit import kit_faults
 from course.authoring.notebooks import Master
+from course.authoring.threads import two_at_a_time
 from course.authoring.trial import Trial, practice_corpus
 from course.corpus.store import corpus_id, load_piles
 from course.errors import CourseError
