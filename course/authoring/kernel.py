@@ -1,8 +1,10 @@
 """Runs a lab's master notebook in a kernel of this interpreter."""
 
+import contextlib
 import copy
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from typing import Any
@@ -21,10 +23,30 @@ STEADY = {
 PRACTICE = {"HELD_OUT_CORPUS": "practice", **STEADY}
 UNSET = ("HELD_OUT_DATA", "MPLBACKEND", "NBGRADER_EXECUTION", "NBGRADER_VALIDATING")
 CELL_SECONDS = 1800
+STARTS = 3  # Jupyter picks ports before the kernel binds them, and another kernel may take one meanwhile.
+START_SECONDS = 100  # A kernel that finds its port taken may hang instead of ending.
 
 
 def environment(settings: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in UNSET} | settings
+
+
+def _start(client: Any, lab: str, **where: Any) -> None:
+    from jupyter_client.kernelspec import KernelSpecManager
+    from jupyter_client.manager import AsyncKernelManager
+
+    for _ in range(STARTS):
+        # With no folders to search, "python3" can only mean this interpreter.
+        client.km = AsyncKernelManager(
+            kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[])
+        )
+        with contextlib.suppress(RuntimeError):
+            client.start_new_kernel(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **where)
+            client.start_new_kernel_client()
+            return
+    raise CourseError(
+        f"{lab}: no kernel would start. To see why, run: {sys.executable} -m ipykernel_launcher"
+    )
 
 
 def execute(
@@ -36,8 +58,6 @@ def execute(
     """
     import matplotlib.font_manager  # noqa: F401  Builds its cache now, or a cell would print a notice.
     import nbformat
-    from jupyter_client.kernelspec import KernelSpecManager
-    from jupyter_client.manager import AsyncKernelManager
     from nbclient import NotebookClient
     from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
@@ -52,22 +72,19 @@ def execute(
     client = NotebookClient(
         notebook,
         timeout=CELL_SECONDS,
-        startup_timeout=300,
+        startup_timeout=START_SECONDS,
         iopub_timeout=60,
         record_timing=False,
         store_widget_state=False,
         coalesce_streams=True,
         on_cell_execute=note_start,
     )
-    # With no folders to search, "python3" can only mean this interpreter.
-    client.km = AsyncKernelManager(
-        kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[])
-    )
     folder = course.solution(master.lab).parent
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         env = environment(settings) | {"IPYTHONDIR": profile}
+        _start(client, master.lab, cwd=str(folder), env=env)
         try:
-            client.execute(cwd=str(folder), env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            client.execute()
         except CellExecutionError as error:
             problem = f"raises {error.ename}: {error.evalue[:600]}"
         except CellTimeoutError:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from course.authoring.kernel import PRACTICE, STEADY, environment, execute
+from course.authoring.kernel import PRACTICE, START_SECONDS, STARTS, STEADY, environment, execute
 from course.authoring.known import known_answers
 from course.authoring.notebooks import Master, Notebook
 from course.authoring.solution import printed, stored_solution
@@ -16,6 +16,7 @@ from course.folder import Course
 from course.lab.checks import MARKS
 
 COLOUR = re.compile(r"(\x1b|#x1B)\[[\d;]*m")
+NO_KERNEL = re.compile(r"Kernel (died before replying|didn't respond)")
 
 
 def notebooks(course: Course, master: Master) -> Iterator[str]:
@@ -32,16 +33,19 @@ def _nbval(course: Course, master: Master, path: Path, flag: str, mend: str) -> 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         report = Path(scratch, "report.xml")
         options = ["-p", "nbval.plugin", "-p", "no:cacheprovider", "--color=no", "-x", f"--junitxml={report}"]
-        kernel = ["--nbval-current-env", "--nbval-kernel-startup-timeout=300"]
+        kernel = ["--nbval-current-env", f"--nbval-kernel-startup-timeout={START_SECONDS}"]
         settings = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "IPYTHONDIR": scratch}
-        run = subprocess.run(
-            [sys.executable, "-m", "pytest", flag, *options, *kernel, str(path.relative_to(course.root))],
-            cwd=course.root,
-            env=environment(PRACTICE | settings),
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-        )
+        for _ in range(STARTS):
+            run = subprocess.run(
+                [sys.executable, "-m", "pytest", flag, *options, *kernel, str(path.relative_to(course.root))],
+                cwd=course.root,
+                env=environment(PRACTICE | settings),
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+            )
+            if not NO_KERNEL.search(run.stdout):
+                break
         if run.returncode == 0:
             return
         failed = ElementTree.parse(report).find(".//failure/..") if report.is_file() else None
