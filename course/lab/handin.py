@@ -4,9 +4,7 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from itertools import cycle
 from pathlib import Path
-from string import ascii_uppercase
 
 from course.lab import live
 from course.lab.notebook.decode import MOST_BYTES
@@ -45,8 +43,9 @@ def check_and_report(path: Path | None, seconds: float | None = None) -> bool:
     for name, answer in submission.answers.items():
         state, detail = _verdict(answer, outcomes.get(name), passed)
         _say(f"{MARKS[state]} {name}: {state}" + "".join(f"\n    {line}" for line in detail.splitlines()))
-    for letter, text in zip(cycle(ascii_uppercase), submission.written.values()):
-        _say(f"✓ question {letter}: answered" if text else f"○ question {letter}: no answer")
+    for name, text in submission.written.items():
+        question = f"question {release.outline.headings[name]}"
+        _say(f"✓ {question}: answered" if text else f"○ {question}: no answer")
     if cautions := [*filter(None, [release.caution]), *_cautions(submission), *submission.notes]:
         _say("\n" + "\n".join(f"Note: {caution}" for caution in cautions))
     _say(f"\n{len(passed)} of {len(submission.answers)} puzzles pass the public checks.")

@@ -14,7 +14,7 @@ from course.folder import Course
 from course.gradebook.standings import Standing
 from course.lab import plots
 from course.reports import analysis
-from course.reports.pages import headings, render
+from course.reports.pages import render
 
 
 def _as_image(ax: Any) -> str:
@@ -59,7 +59,7 @@ def class_report(course: Course, lab: str, everybody: Sequence[Standing]) -> str
     return render(
         "class.html",
         outline=outline,
-        headings=headings(outline),
+        headings=outline.headings,
         everybody=everybody,
         scores=scores,
         most=most,

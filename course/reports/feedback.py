@@ -13,7 +13,7 @@ from course.gradebook.export import spend_seals
 from course.gradebook.standings import Standing
 from course.intake.roster import feedback_paths
 from course.lab.notebook.outline import Outline
-from course.reports.pages import headings, render
+from course.reports.pages import render
 
 
 def _questions(outline: Outline) -> dict[str, str]:
@@ -27,7 +27,7 @@ def _questions(outline: Outline) -> dict[str, str]:
 def write_feedback(course: Course, lab: str, everybody: Sequence[Standing]) -> list[str]:
     """Write the pages, and say whose. Work with no result to show loses any older page."""
     outline = course.outline(lab)
-    shared = {"outline": outline, "headings": headings(outline), "questions": _questions(outline)}
+    shared = {"outline": outline, "headings": outline.headings, "questions": _questions(outline)}
     written = []
     for standing in everybody:
         page = course.feedback(standing.student, lab)

@@ -12,7 +12,6 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from course.gradebook.export import number
-from course.lab.notebook.outline import Outline
 
 LONGEST_CODE = 20_000
 
@@ -44,14 +43,3 @@ def _environment() -> Environment:
 
 def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
-
-
-def headings(outline: Outline) -> dict[str, str]:
-    """The heading above each puzzle and written answer, by name."""
-    found, latest = {}, ""
-    for cell in outline.cells:
-        if cell.kind in ("prose", "question"):
-            latest = [latest, *re.findall(r"^##+ (.+)", cell.text, re.MULTILINE)][-1]
-        elif cell.kind in ("answer", "written"):
-            found[cell.name], latest = latest or cell.name, ""
-    return found

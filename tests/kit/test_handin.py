@@ -31,7 +31,7 @@ def test_right_answers_pass_whatever_stands_around_them(report):
     notebook["cells"].append(tiny.cell("%pip install nothing\ninput()\nwhile True: pass"))
     status, said = report(notebook)
     assert status == 0
-    assert "✓ total: passed\n✓ mean: passed\n✓ shout: passed\n✓ question A: answered" in said
+    assert "✓ total: passed\n✓ mean: passed\n✓ shout: passed\n✓ question why: answered" in said
 
 
 @pytest.mark.slow

@@ -12,7 +12,6 @@ from course.gradebook import seal
 from course.gradebook.book import Book
 from course.gradebook.standings import standings
 from course.reports import analysis
-from course.reports.pages import headings
 from course.results import Loss, PuzzleResult, Result
 from tests.browser import open_page
 from tests.tiny import LAB, ROOT, make_tiny_course, notebook, submit
@@ -153,5 +152,5 @@ def test_both_pages_work_offline_on_a_phone_and_keep_text_as_text(course):
 def test_every_puzzle_and_question_of_the_course_has_a_heading():
     course = Course(ROOT)
     for lab in course.labs:
-        found = headings(course.outline(lab))
+        found = course.outline(lab).headings
         assert all(re.match(r"(\d+|[A-Z])\. ", heading) for heading in found.values()), found

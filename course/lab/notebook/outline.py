@@ -47,6 +47,17 @@ class Outline:
         return {cell.name: cell.points for cell in self.of_kind("written")}
 
     @property
+    def headings(self) -> dict[str, str]:
+        """The heading above each puzzle and written answer, by name."""
+        found, latest = {}, ""
+        for cell in self.cells:
+            if cell.kind in ("prose", "question"):
+                latest = [latest, *re.findall(r"^##+ (.+)", cell.text, re.MULTILINE)][-1]
+            elif cell.kind in ("answer", "written"):
+                found[cell.name], latest = latest or cell.name, ""
+        return found
+
+    @property
     def setup(self) -> list[str]:
         return [cell.text for cell in self.of_kind("setup")]
 
