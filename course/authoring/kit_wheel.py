@@ -34,7 +34,7 @@ REQUIRES = {
     "numpy": "numpy>=2.0",
     "pandas": "pandas>=2.2.2",
     "scipy": "scipy>=1.13",
-    "sklearn": "scikit-learn>=1.6",
+    "sklearn": "scikit-learn>=1.6,<1.10",  # As for staff, or students could use what the grader lacks.
     "threadpoolctl": "threadpoolctl>=3.5",
 }
 TCGA_TERMS = """

@@ -1,10 +1,10 @@
 """Tries the kit in a new environment. It installs packages and takes minutes, so `make test` leaves it out.
 
-    python tests/kit/oldest.py [--pinned] [LAB...]
+    python tests/kit/oldest.py [--pinned | --newest] [LAB...]
 
 With only the wheel and Jupyter, each solved lab must run in an unrelated folder and pass the check before
 handing in. Then, on the same scientific libraries, `course grade` must give every right answer full marks.
-The libraries are the oldest that the wheel declares, or with --pinned those of requirements.txt.
+The libraries are the oldest that the wheel declares, those of requirements.txt, or the newest allowed.
 """
 
 import argparse
@@ -71,14 +71,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("labs", nargs="*", metavar="LAB")
     parser.add_argument("--pinned", action="store_true")
+    parser.add_argument("--newest", action="store_true")
     arguments = parser.parse_args()
     labs = [COURSE.lab(typed) for typed in arguments.labs] or COURSE.labs
-    pinned = ["-c", COURSE.root / "requirements.txt"]
+    versions = [] if arguments.newest else list(OLDEST.values())
+    if arguments.pinned:
+        versions = [f"--constraint={COURSE.root / 'requirements.txt'}"]
     with tempfile.TemporaryDirectory() as temporary:
         home, programs = Path(temporary), Path(temporary, "env/bin")
         wheel = write_kit(COURSE, home / "kit", labs)[0]
         run(sys.executable, "-m", "venv", "env", cwd=home)
-        versions = pinned if arguments.pinned else OLDEST.values()
         run(programs / "pip", "install", "--no-compile", wheel, "nbclient", "ipykernel", *versions, cwd=home)
         # Its first import prints a notice, which is no fault of a lab's.
         run(programs / "python", "-c", "import matplotlib.font_manager", cwd=home)
@@ -86,9 +88,7 @@ def main():
             as_a_student(programs, home, lab)
 
         # The staff's package needs a newer IPython and ipywidgets, which no score depends on.
-        versions = (
-            pinned if arguments.pinned else [v for name, v in OLDEST.items() if "ipy" not in name.lower()]
-        )
+        versions = [version for version in versions if not version.startswith("ipy")]
         run(programs / "pip", "uninstall", "-y", "held-out-kit", cwd=home)
         run(programs / "pip", "install", "--no-compile", COURSE.root, *versions, cwd=home)
         run(programs / "course", "init", "course", cwd=home)
