@@ -12,14 +12,9 @@ from typing import Any
 from course.authoring.notebooks import Master, Notebook
 from course.errors import CourseError
 from course.folder import Course
+from course.lab.waiting import THREAD_VARIABLES
 
-STEADY = {
-    "HELD_OUT_STATIC": "1",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "PYTHONHASHSEED": "0",
-}
+STEADY = {"HELD_OUT_STATIC": "1", **dict.fromkeys(THREAD_VARIABLES, "1"), "PYTHONHASHSEED": "0"}
 PRACTICE = {"HELD_OUT_CORPUS": "practice", **STEADY}
 UNSET = ("HELD_OUT_DATA", "MPLBACKEND", "NBGRADER_EXECUTION", "NBGRADER_VALIDATING")
 CELL_SECONDS = 1800

@@ -17,6 +17,7 @@ from pathlib import Path
 from course.errors import CourseError
 from course.grading.bundle import Bundle
 from course.grading.student.guards import PACKAGE, Guards
+from course.lab.waiting import THREAD_VARIABLES
 from course.results import Result
 from course.settings import Limits
 
@@ -38,7 +39,7 @@ class Opening:
 def _environment(home: Path) -> dict[str, str]:
     """Built from nothing, so that no variable of the staff's reaches a student."""
     # A forked child hangs if its parent has used OpenMP's threads.
-    threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+    threads = (*THREAD_VARIABLES, "VECLIB_MAXIMUM_THREADS")
     return {
         **dict.fromkeys([*threads, "LOKY_MAX_CPU_COUNT", "MALLOC_ARENA_MAX", "PYTHONUTF8"], "1"),
         **dict.fromkeys(["HOME", "TMPDIR"], str(home / "scratch")),

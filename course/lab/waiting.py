@@ -8,6 +8,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
 
 def is_static() -> bool:
     """True while solutions/ is built or compared, where output must be the same on every run."""
@@ -16,7 +18,7 @@ def is_static() -> bool:
 
 def use_one_blas_thread() -> None:
     """The labs' fits are too small to share out: NumPy's and SciPy's threads only get in each other's way."""
-    if not {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"} & os.environ.keys():
+    if os.environ.keys().isdisjoint(THREAD_VARIABLES):
         import scipy.linalg  # noqa: F401  (only a loaded library can be limited)
         from threadpoolctl import threadpool_limits
 
