@@ -1,3 +1,4 @@
+import gc
 import os
 import runpy
 import sys
@@ -7,16 +8,37 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests import warm_starts
+
 ROOT = Path(__file__).resolve().parents[1]
 
 # Kernels and commands that the tests start must come from this environment.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+# As in the `course` command: jsonschema would spend seconds on a grammar, and imports make little garbage.
+sys.modules.setdefault("rfc3987_syntax", None)
+gc.set_threshold(50_000)
+# Without it, every process would compile this project again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+if not os.environ.get("HELD_OUT_COLD_STARTS"):
+    warm_starts.turn_on()
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module")
+def cold_starts():
+    """For tests of what a process holds or does as it starts."""
+    from course.grading.engine import close_workers
+
+    close_workers()
+    with warm_starts.turned_off():
+        yield
 
 
 @pytest.fixture(scope="session")
