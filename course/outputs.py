@@ -10,6 +10,8 @@ import click
 from course.errors import CourseError
 from course.folder import is_own_name
 
+INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+
 
 class Output(click.Path):
     """The type of an --out option. It gives a Path that is none of a course's own files."""

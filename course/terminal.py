@@ -1,14 +1,18 @@
 """Terminal output. Results go to stdout, progress and warnings to stderr, and users' text stays text."""
 
 import json
+import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import click
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Under an nbgrader command, what we say goes to its log, which formgrader's buttons show.
+LOG: ContextVar[logging.Logger | None] = ContextVar("log", default=None)
 
 
 def printable(text: object) -> str:
@@ -25,11 +29,18 @@ def counted(count: int, noun: str) -> str:
 
 
 def say(text: object = "") -> None:
-    click.echo(printable(text))
+    if log := LOG.get():
+        log.info(printable(text))
+    else:
+        click.echo(printable(text))
 
 
-def warn(text: object) -> None:
-    click.secho(printable(text), err=True, fg="yellow")
+def warn(*texts: object) -> None:
+    for text in map(printable, texts):
+        if log := LOG.get():
+            log.warning(text)
+        else:
+            click.secho(text, err=True, fg="yellow")
 
 
 def say_json(document: Any) -> None:

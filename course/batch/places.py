@@ -1,6 +1,7 @@
 """Where the engine runs: on this machine, or on a Dask cluster. Either way it is the same function."""
 
 import logging
+import os
 import pickle
 import warnings
 from collections.abc import Callable, Iterator
@@ -12,7 +13,7 @@ from typing import Any
 from course.errors import CourseError
 from course.folder import Course
 from course.grading import engine
-from course.grading.bundle import Bundle
+from course.grading.bundle import Bundle, load_bundle
 from course.results import Result
 
 # A worker with other versions of these could give other scores.
@@ -24,6 +25,17 @@ class GradingPlace:
     # Takes the student, their files and a result to reuse. It waits for the result, and is thread-safe.
     grade: Callable[[str, dict[str, bytes], Result | None], Result]
     jobs: int  # How many calls to make at once.
+
+
+def processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def start_early(course: Course, lab: str, jobs: int | None) -> None:
+    """A lab's first run surely needs workers. They load their libraries while we load the gradebook's."""
+    handed_in = {path.parent for path in course.root.glob(f"submitted/[!.]*/{lab}/*")}
+    if handed_in and not (course.is_assignment(lab) or any(course.root.glob(f"autograded/*/{lab}"))):
+        engine.warm_up(load_bundle(course, lab), min(jobs or processors(), len(handed_in)))
 
 
 def _grade_lab(bundle: Bundle, files: dict[str, bytes], previous: Result | None) -> Result:
@@ -54,16 +66,12 @@ def in_kernels(course: Course, lab: str, jobs: int, config: Any = None) -> Itera
         grader.stopping.set()
 
 
-def _versions() -> dict[str, str]:
-    return {name: version(name) for name in MUST_MATCH}
-
-
 def _grade_there(bundle: Bundle, packed: bytes, versions: dict[str, str]) -> Result:
     # Checked with every task, since workers may join at any time.
-    for name, theirs in _versions().items():
-        if theirs != versions[name]:
+    for name, ours in versions.items():
+        if version(name) != ours:
             raise CourseError(
-                f"A cluster worker has {name} {theirs}, and this machine has {versions[name]}. "
+                f"A cluster worker has {name} {version(name)}, and this machine has {ours}. "
                 "Install the same requirements on both."
             )
     return _grade_lab(bundle, *pickle.loads(packed))
@@ -89,7 +97,7 @@ def _connect(address: str) -> Any:
 
 @contextmanager
 def on_cluster(bundle: Bundle, address: str, jobs: int | None) -> Iterator[GradingPlace]:
-    versions = _versions()
+    versions = {name: version(name) for name in MUST_MATCH}
     with _connect(address) as client:
         with warnings.catch_warnings(action="ignore"):  # Dask warns of a large task.
             # Sent once. Unlike scattered data, a task's result is made again if every worker with it dies.

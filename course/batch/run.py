@@ -1,23 +1,22 @@
 """One run over a class. Only this thread touches the gradebook, and each result is safe once stored."""
 
-import os
 import shutil
 import tempfile
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
-from course.batch.places import GradingPlace, in_kernels, on_cluster, on_this_machine
-from course.batch.plan import Plan
+from course.batch.places import GradingPlace, in_kernels, on_cluster, on_this_machine, processors
+from course.batch.plan import Plan, class_of
 from course.errors import CourseError
 from course.folder import Course
 from course.gradebook.book import Book
 from course.gradebook.lock import exclusive
 from course.gradebook.work import Fingerprint, read_work
+from course.grading.engine import guards_lacking
 from course.intake.roster import with_work
 from course.reader.model import Unreadable
 from course.results import Result
@@ -28,8 +27,7 @@ AHEAD = 16
 ROOM_MB = 10  # Of temporary space. With less, a right answer that writes a file could fail.
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(NamedTuple):
     """A score that a regrade changed. None is no score."""
 
     student: str
@@ -42,36 +40,13 @@ class Move:
         return f"{self.student}: {self.puzzle or 'score'} {before} -> {after}"
 
 
-@dataclass
-class Run:
-    lab: str
-    students: list[str]
-    graded: list[str]  # The others' stored results were up to date.
-    warnings: list[str]
-    guards_off: list[str]
-    moves: list[Move] = field(default_factory=list)
-    kept: list[str] = field(default_factory=list)  # Grading failed, so their up-to-date result stays.
-    # The students whom each fault of ours hit, by its place and its traceback.
-    faults: dict[tuple[str, str], list[str]] = field(default_factory=dict)
-
-    def note_faults(self, student: str, result: Result) -> None:
-        broken = [(name, p.fault) for name, p in result.puzzles.items() if p.outcome == "grader_error"]
-        for fault in broken or [("the engine", result.fault)]:
-            self.faults.setdefault(fault, []).append(student)
-
-
-def _moves(student: str, before: Result | None, after: Result) -> list[Move]:
-    if before is None or before.score is after.score is None:
-        return []
+def _moves(student: str, before: Result, after: Result) -> list[Move]:
     if before.score is None or after.score is None:
-        return [Move(student, None, before.score, after.score)]
-    old, new = ({name: puzzle.score for name, puzzle in r.puzzles.items()} for r in (before, after))
-    moves = (Move(student, name, old.get(name), new.get(name)) for name in new | old)
+        moves = [Move(student, None, before.score, after.score)]
+    else:
+        old, new = ({name: puzzle.score for name, puzzle in r.puzzles.items()} for r in (before, after))
+        moves = [Move(student, name, old.get(name), new.get(name)) for name in new | old]
     return [move for move in moves if move.before != move.after]
-
-
-def _processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _check_room() -> None:
@@ -82,57 +57,70 @@ def _check_room() -> None:
         )
 
 
-def _grade(
-    plan: Plan, place: GradingPlace, student: str, previous: Result | None
-) -> tuple[Result, Fingerprint]:
-    points = sum(plan.outline.puzzles.values())
-    fingerprint = Fingerprint()
-    try:
-        files, digest = read_work(plan.course, plan.lab, student)
-        fingerprint = plan.fingerprint(student, digest)
-        if isinstance(files, Unreadable):
-            return Result("unreadable", points, [str(files)]), fingerprint
-        return place.grade(student, files, previous), fingerprint
-    except CourseError:
-        raise
-    except Exception:  # A fault of ours over one submission must not stop the others.
-        note = "Grading failed. That is not your fault; staff will grade this again."
-        return Result("grader_error", points, [note], fault=traceback.format_exc()), fingerprint
+class Run:
+    def __init__(self, plan: Plan, students: list[str], graded: list[str], guards_off: list[str]) -> None:
+        self.plan, self.students, self.guards_off = plan, students, guards_off
+        self.graded = graded  # The others' stored results were up to date.
+        self.moves: list[Move] = []
+        self.kept: list[str] = []  # Grading failed, so their up-to-date result stays.
+        # The students whom each fault of ours hit, by its place and its traceback.
+        self.faults: dict[tuple[str, str], list[str]] = {}
 
+    def results(self) -> Iterator[tuple[str, Result]]:
+        with Book(self.plan.course) as book:
+            yield from ((s, result) for s, result in book.results(self.plan.lab) if s in self.students)
 
-def _grade_all(plan: Plan, book: Book, place: GradingPlace, run: Run, force: bool) -> None:
-    waiting, stored = iter(run.graded), book.fingerprints(run.lab)
-    flying: dict[Future[tuple[Result, Fingerprint]], tuple[str, Result | None]] = {}
-    pool = ThreadPoolExecutor(place.jobs)
+    def grade_all(self, book: Book, place: GradingPlace, force: bool) -> None:
+        lab, waiting = self.plan.lab, iter(self.graded)
+        flying: dict[Future[tuple[Result, Fingerprint]], tuple[str, Result | None]] = {}
+        pool = ThreadPoolExecutor(place.jobs)
 
-    def top_up() -> None:
-        for student in islice(waiting, place.jobs + AHEAD * min(place.jobs, 16) - len(flying)):
-            before = book.result(run.lab, student)
-            # Neither what the seal put together nor an unguarded run is fit to reuse.
-            previous = before if before and before.guarded and not (force or before.held_back) else None
-            flying[pool.submit(_grade, plan, place, student, previous)] = student, before
+        def top_up() -> None:
+            for student in islice(waiting, place.jobs + AHEAD * min(place.jobs, 16) - len(flying)):
+                before = book.result(lab, student)
+                # Neither what the seal put together nor an unguarded run is fit to reuse.
+                previous = before if before and before.guarded and not (force or before.held_back) else None
+                flying[pool.submit(self._grade, place, student, previous)] = student, before
 
-    with ExitStack() as ending, progress(f"Grading {run.lab}", len(run.graded)) as advance:
-        # After Ctrl-C or a full disk, do not wait for work that will not be stored.
-        ending.callback(pool.shutdown, wait=False, cancel_futures=True)
-        top_up()
-        book.sync(run.lab)
-        while flying:
-            for future in wait(flying, return_when=FIRST_COMPLETED).done:
-                student, before = flying.pop(future)
-                result, fingerprint = future.result()
-                _check_room()
-                if failed := result.status == "grader_error":
-                    run.note_faults(student, result)
-                # Nothing that the stored result came from has changed, so the fault is this machine's.
-                if failed and before and before.score is not None and stored[student] == fingerprint:
-                    run.kept.append(student)
-                else:
-                    run.moves += _moves(student, before, book.store(run.lab, student, result, fingerprint))
-                advance()
+        with ExitStack() as ending, progress(f"Grading {lab}", len(self.graded)) as advance:
+            # After Ctrl-C or a full disk, do not wait for work that will not be stored.
+            ending.callback(pool.shutdown, wait=False, cancel_futures=True)
             top_up()
-    run.moves.sort(key=lambda move: move.student)
-    run.kept.sort()
+            book.sync(lab)
+            while flying:
+                for future in wait(flying, return_when=FIRST_COMPLETED).done:
+                    self._store(book, *flying.pop(future), *future.result())
+                    advance()
+                top_up()
+        self.moves.sort(key=lambda move: move.student)
+        self.kept.sort()
+
+    def _grade(self, place: GradingPlace, student: str, reuse: Result | None) -> tuple[Result, Fingerprint]:
+        plan, made = self.plan, Fingerprint()
+        try:
+            files, digest = read_work(plan.course, plan.lab, student)
+            made = plan.fingerprint(student, digest)
+            if isinstance(files, Unreadable):
+                return Result("unreadable", plan.points, [str(files)]), made
+            return place.grade(student, files, reuse), made
+        except CourseError:
+            raise
+        except Exception:  # A fault of ours over one submission must not stop the others.
+            note = "Grading failed. That is not your fault; staff will grade this again."
+            return Result("grader_error", plan.points, [note], fault=traceback.format_exc()), made
+
+    def _store(self, book: Book, student: str, before: Result | None, new: Result, made: Fingerprint) -> None:
+        _check_room()
+        if new.status == "grader_error":
+            broken = [(name, p.fault) for name, p in new.puzzles.items() if p.outcome == "grader_error"]
+            for fault in broken or [("the engine", new.fault)]:
+                self.faults.setdefault(fault, []).append(student)
+            # Nothing that the stored result came from has changed, so the fault is this machine's.
+            record = book.records(self.plan.lab, student).get(student)
+            if before and before.score is not None and record and record.fingerprint == made:
+                return self.kept.append(student)
+        counts = book.store(self.plan.lab, student, new, made)
+        self.moves += _moves(student, before, counts) if before else []
 
 
 def grade_class(
@@ -145,27 +133,27 @@ def grade_class(
     scheduler: str | None = None,
     config: Any = None,  # That of an nbgrader command, with its options.
 ) -> Run:
-    """Bring the gradebook up to date for `students`, by default all. Read the results from `Book`."""
+    """Bring the gradebook up to date for `students`, by default all."""
     with exclusive(course), Book(course) as book:
-        plan = Plan(course, lab)
-        everyone = plan.students(book, students)
-        if scheduler and plan.is_assignment:
+        plan, everyone = Plan(course, lab), class_of(course, lab, students)
+        if scheduler and not plan.bundle:
             raise CourseError(f"{lab} is an ordinary assignment, which runs here. Leave out --scheduler.")
-        off = [] if scheduler else plan.guards_off()  # On a cluster, each result says it.
-        changed = everyone if force else plan.changed(book, everyone, can_guard=not off)
-        run = Run(lab, everyone, changed, plan.warnings, off)
+        off = [] if scheduler else guards_lacking(required=False)  # On a cluster, each result says it.
+        off = ["all"] if lab in course.settings.unguarded and not plan.bundle else off
+        done = set() if force else set(plan.up_to_date(book, can_guard=not off))
+        run = Run(plan, everyone, [student for student in everyone if student not in done], off)
         if run.graded:
             _check_room()
             handed_in = len(with_work(course, lab).intersection(run.graded))
-            here = min(jobs or _processors(), handed_in)
-            if plan.is_assignment:
+            here = min(jobs or processors(), handed_in)
+            if not plan.bundle:
                 opening = in_kernels(course, lab, here, config)
             elif scheduler and handed_in:
                 opening = on_cluster(plan.bundle, scheduler, jobs)
             else:
                 opening = on_this_machine(plan.bundle, here)
             with opening as place:
-                _grade_all(plan, book, place, run, force)
+                run.grade_all(book, place, force)
         if everyone:
             book.note_graded(lab)
         return run

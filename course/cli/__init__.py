@@ -1,5 +1,6 @@
 """The `course` command. Each module here is one command, and imports its work late so --help is quick."""
 
+import atexit
 import errno
 import gc
 import pkgutil
@@ -40,5 +41,6 @@ class Commands(click.Group):
 def main() -> None:
     """Run the Held Out lab course. A grading week is: collect, grade, mark, export, feedback."""
     gc.set_threshold(50_000)  # Importing nbgrader makes many objects and little garbage.
+    atexit.register(gc.freeze)  # And Python need not search them for garbage as it ends.
     # jsonschema would spend two seconds building this optional grammar of IRIs, which notebooks do not use.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

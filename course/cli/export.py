@@ -1,78 +1,58 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from course.errors import CourseError
 from course.folder import Course
-from course.outputs import Output, early_options
-from course.terminal import counted, say, warn
+from course.outputs import INPUT, Output, early_options
+from course.terminal import say, warn
 
 
 @click.command()
 @click.argument("lab", required=False)
 @click.option("--all", "whole_term", is_flag=True, help="In place of LAB: one column for each lab.")
 @click.option("--out", required=True, type=Output(), help="The file to write.")
-@click.option(
-    "--template",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The LMS's gradebook or worksheet, to be filled in.",
-)
+@click.option("--template", type=INPUT, help="The LMS's gradebook or worksheet, to be filled in.")
 @click.option("--column", metavar="NAME", help="The template's column, if it is not named after the lab.")
 @click.option("--scale", is_flag=True, help="Scale the grades to the template's points.")
 @click.option("--keep-columns", is_flag=True, help="Keep the other assignments in Canvas's file.")
 @click.option("--zeros", is_flag=True, help="Write 0 for missing and unreadable work.")
 @click.option("--marked-only", is_flag=True, expose_value=False, help="The default: only final results.")
 @early_options
-def export(
-    lab: str | None,
-    whole_term: bool,
-    out: Path,
-    template: Path | None,
-    column: str | None,
-    scale: bool,
-    keep_columns: bool,
-    zeros: bool,
-    **early: bool,
-) -> None:
+def export(lab: str, whole_term: bool, out: Path, template: Path | None, zeros: bool, **options: Any) -> None:
     """Write the final grades as CSV, or fill them into the LMS's own file."""
     from course.gradebook.lock import exclusive
-    from course.publish.export import outgoing, own_table, term_table
+    from course.publish.export import collected_labs, outgoing, own_table, term_table
     from course.publish.export_template import Template, fill_template
-    from course.publish.review import collected_labs
     from course.status import say_next
     from course.status.progress import wait_lines
     from course.student_files import remember_inputs
 
+    filling = {name: options.pop(name) for name in ("column", "scale", "keep_columns")}
     if bool(lab) == whole_term:
         raise click.UsageError("Give either a LAB or --all.")
     if whole_term and template:
         raise click.UsageError("--template takes one lab at a time. Give a LAB in place of --all.")
-    for flag, given in (("--column", column), ("--scale", scale), ("--keep-columns", keep_columns)):
-        if given and not template:
-            raise click.UsageError(f"{flag} is about the --template. Give both.")
+    if any(filling.values()) and not template:
+        raise click.UsageError("--column, --scale and --keep-columns are about the --template. Give it too.")
     course = Course.find()
     with exclusive(course):
         labs = collected_labs(course, [course.lab(lab)] if lab else course.labs)
         if whole_term:
-            classes = {each: outgoing(course, each, whole_term=True, **early) for each in labs}
+            classes = {each: outgoing(course, each, whole_term=True, **options) for each in labs}
             made = term_table(classes, zeros)
         elif template:
-            made = fill_template(
-                course, labs[0], Template(template, column, scale, keep_columns), zeros, **early
-            )
+            made = fill_template(course, labs[0], Template(template, **filling), zeros, **options)
         else:
-            made = own_table(course, labs[0], outgoing(course, labs[0], **early), zeros)
+            made = own_table(course, labs[0], outgoing(course, labs[0], **options), zeros)
         _check_suffix(out, is_workbook=made.content.startswith(b"PK\x03\x04"))
         remember_inputs(course, template)
-        spent = made.hand_out(course, out, "course export")
+        made.hand_out(course, out, "course export")
 
-    say(f"Wrote {counted(made.count, 'grade')}{f' in {made.column!r}' * bool(made.column)} to {out}.")
-    if spent:
-        say(f"This spent the seal of {counted(spent, 'student')}.")
     for text, labels in made.remarks.items():
         say(f"{text}: {', '.join(labels)}")
-    for warning in made.warnings:
-        warn(warning)
+    warn(*made.warnings)
     if template and made.sent:
         say(f"Upload {out} to the LMS, and read its preview before you confirm.")
     if whole_term:

@@ -4,7 +4,7 @@ import click
 
 from course.folder import Course
 from course.outputs import Output, early_options
-from course.terminal import counted, say, warn
+from course.terminal import say, warn
 
 
 @click.command()
@@ -15,10 +15,9 @@ def feedback(lab: str, archive: Path | None, **early: bool) -> None:
     """Write a feedback page for each student whose result is final."""
     from course.files import write_whole
     from course.gradebook.lock import exclusive
-    from course.publish.export import outgoing
+    from course.publish.export import collected_labs, outgoing
     from course.publish.export_feedback import pack_feedback
     from course.publish.feedback import Pages
-    from course.publish.review import collected_labs
     from course.status import say_next
     from course.student_files import remember_output
 
@@ -28,17 +27,11 @@ def feedback(lab: str, archive: Path | None, **early: bool) -> None:
     with exclusive(course):
         [lab] = collected_labs(course, [course.lab(lab)])
         pages, everybody = Pages(course, lab), outgoing(course, lab, **early)
-        written, spent = pages.write(everybody, "course feedback")
-        say(f"Wrote {counted(len(written), 'page')}: {course.feedback('<student>', lab)}")
-        if provisional := sum(standing.provisional for standing in written):
-            say(f"Provisional, as each of these pages says: {provisional}")
-        if spent:
-            say(f"This spent the seal of {counted(spent, 'student')}.")
+        pages.write(everybody, "course feedback")
         if archive:
             content, notes = pack_feedback(pages, everybody)
             remember_output(course, archive, content)
             write_whole(archive, content)
             say(f"Zipped them for the LMS: {archive}")
-            for note in notes:
-                warn(note)
+            warn(*notes)
     say_next(course, lab)

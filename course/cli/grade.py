@@ -1,40 +1,41 @@
+from typing import Any
+
 import click
 
 from course.errors import CourseError
 from course.folder import Course
-from course.terminal import say_json, warn
+from course.terminal import say_json
 
 
 @click.command()
 @click.argument("lab")
-@click.option(
-    "--jobs", type=click.IntRange(min=1), metavar="N", help="Grade N at once. [default: one a core]"
-)
-@click.option(
-    "--student", "students", multiple=True, metavar="ID", help="Only this student. May be repeated."
-)
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Grade N at once. [default: one a core]")
+@click.option("--student", "students", multiple=True, metavar="ID", help="Only this one. May be repeated.")
 @click.option("--force", is_flag=True, help="Grade again even where nothing has changed.")
 @click.option("--json", "as_json", is_flag=True, help="Print the results as one JSON document.")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
-def grade(
-    lab: str, jobs: int | None, students: tuple[str, ...], force: bool, as_json: bool, scheduler: str | None
-) -> None:
+def grade(lab: str, as_json: bool, **options: Any) -> None:
     """Grade whatever lies in submitted/ and has changed."""
+    from course.batch.places import start_early
+
+    course = Course.find()
+    lab = course.lab(lab)
+    if not (options["students"] or options["scheduler"]):
+        start_early(course, lab, options["jobs"])
+
     from course.batch import summary
     from course.batch.run import grade_class
     from course.status import say_next
 
-    course = Course.find()
-    lab = course.lab(lab)
     try:
-        run = grade_class(course, lab, students=students, jobs=jobs, force=force, scheduler=scheduler)
+        run = grade_class(course, lab, **options)
     except KeyboardInterrupt:
         raise CourseError("Stopped. What was graded is kept; run the command again for the rest.") from None
     if as_json:
-        say_json(summary.as_json(course, run))
+        say_json(summary.as_json(run))
     else:
-        summary.say_summary(course, run)
-    if failure := summary.warn_staff(run, warn):
+        summary.say_summary(run)
+    if failure := summary.warn_staff(run):
         raise CourseError(failure)
     if not as_json:
         say_next(course, lab)

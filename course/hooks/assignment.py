@@ -1,7 +1,6 @@
 """`nbgrader generate_assignment`, free to change cells after collection; and `release_assignment`."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +11,13 @@ from course.errors import CourseError
 from course.folder import Course
 from course.generated import add_hidden_regions
 from course.gradebook.book import Book
-from course.hooks.converter import wrap_run
+from course.hooks.converter import WholeRun
 from course.reader.decode import STAMP, stamp_of
 from course.reader.outline import replace_regions
 from course.releases import release
 
 
-class Release(NotebookExporter):
-    parent: Any
-
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
-        # With --no-db, as in `course build`, the gradebook is left alone.
-        if self.parent and not self.parent.no_database:
-            wrap_run(self.parent, self._run)
-
+class Release(WholeRun, NotebookExporter):
     def _preprocess(self, nb: Any, resources: Any) -> Any:
         lab = resources["nbgrader"]["assignment"]
         if Course(Path(self.parent.coursedir.root)).is_assignment(lab):
@@ -42,12 +33,12 @@ class Release(NotebookExporter):
             cell.metadata[STAMP] = stamp_of(cell.source)
         return nb, resources
 
-    def _run(self, course: Course, own_loop: Callable[[], None]) -> None:
+    def run(self, course: Course) -> None:
         """nbgrader refuses a changed set of cells once there are submissions, so we change it first."""
         with Book(course) as book:
             for lab in sorted({Path(folder).name for folder in self.parent.assignments} & set(course.labs)):
                 book.sync(lab)
-        own_loop()
+        self.own_loop()
 
 
 class ReleaseAssignment(ExchangeReleaseAssignment):

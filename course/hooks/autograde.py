@@ -1,53 +1,41 @@
 """`nbgrader autograde`, with our engine in place of Execute."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from nbconvert.exporters import NotebookExporter
 from nbgrader.converters import Autograde
 
-from course.batch import summary
-from course.batch.plan import Plan
+from course.batch.plan import class_of
 from course.batch.run import grade_class
+from course.batch.summary import warn_staff
 from course.errors import CourseError
 from course.folder import Course
 from course.gradebook import seal
 from course.gradebook.book import Book
 from course.grading.engine import close_workers
-from course.hooks.converter import accept_any_file, is_chosen, take_labs, wrap_run
-from course.terminal import printable
+from course.hooks.converter import WholeRun, accept_any_file
+from course.terminal import say
 
 
-class _WholeRun(NotebookExporter):
-    parent: Any
-
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
-        wrap_run(self.parent, self._run)  # type: ignore[attr-defined]
-
-
-class Engine(_WholeRun):
+class Engine(WholeRun, NotebookExporter):
     """`course grade` in place of nbgrader's loop, which stops at a copied cell and gives a renamed file 0."""
 
-    def _run(self, course: Course, _: Callable[[], None]) -> None:
+    def run(self, course: Course) -> None:
         if self.config.Execute.get("enabled") is False:
             raise CourseError("--no-execute would trust the outputs that students saved. Leave it out.")
         failures, causes, scored = [], [], False
-        for lab in take_labs(self.parent, course) or [course.lab(self.parent.coursedir.assignment_id)]:
-            with Book(course) as book:
-                if not (chosen := [s for s in Plan(course, lab).students(book) if is_chosen(self.parent, s)]):
-                    continue
+        for lab in self.take_labs(course) or [course.lab(self.parent.coursedir.assignment_id)]:
+            if not (chosen := list(filter(self.is_chosen, class_of(course, lab)))):
+                continue
             run = grade_class(course, lab, students=chosen, force=self.parent.force, config=self.config)
-            # Through the log, which formgrader's autograde button shows.
-            for student, result in summary.results(course, run):
+            for student, result in run.results():
                 score = "no score" if result.score is None else f"{result.score:g} / {result.max_score:g}"
                 causes.append(" ".join([f"{student}: {result.status}, {score}.", *result.notes]))
-                self.log.info("%s", printable(causes[-1]))
+                say(causes[-1])
                 scored |= result.score is not None
             for move in run.moves:
-                self.log.info("%s", printable(move))
-            failures.append(summary.warn_staff(run, lambda text: self.log.warning("%s", printable(text))))
+                say(move)
+            failures.append(warn_staff(run))
         close_workers()  # formgrader's autograde button runs this inside a long-lived server.
         if any(failures):
             raise CourseError("\n".join(filter(None, failures)))
@@ -58,19 +46,18 @@ class Engine(_WholeRun):
 accept_any_file(Autograde, Engine)
 
 
-class StockExecute(_WholeRun):
+class StockExecute(WholeRun, NotebookExporter):
     """nbgrader's own steps, for comparison: the graders run in the student's kernel, with no isolation."""
 
-    def _run(self, course: Course, own_loop: Callable[[], None]) -> None:
+    def run(self, course: Course) -> None:
         folders = [Path(folder) for folder in self.parent.assignments if Path(folder).name in course.labs]
         with Book(course) as book:
             for lab in {folder.name for folder in folders}:
                 book.sync(lab)
-            for folder in folders:
-                student, lab = folder.parent.name, folder.name
+            for *_, student, lab in (folder.parts for folder in folders):
                 if (record := seal.read(course, lab, student)) and record.spent:
                     raise CourseError(
                         f"{student}'s seal is spent, which Execute cannot honour. Run: course grade {lab}"
                     )
                 book.expire(lab, student)
-        own_loop()
+        self.own_loop()

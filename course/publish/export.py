@@ -7,12 +7,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from course.errors import CourseError
 from course.files import staged
 from course.folder import Course
 from course.gradebook.sending import Way, may_go, record_sent
 from course.gradebook.standings import Standing, standings
+from course.intake.roster import enrolled, with_work
 from course.student_files import remember_output
 from course.tables import without_escapes
+from course.terminal import counted, say
 
 Cell = str | float | None
 
@@ -30,6 +33,17 @@ def _defused(text: str) -> str:
     # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
     pieces = " ".join(without_escapes(text).split()).split(";")
     return ";".join(f"'{p}" if p.lstrip(' "').startswith(tuple("=+-@＝＋－＠")) else p for p in pieces)
+
+
+def collected_labs(course: Course, labs: Sequence[str]) -> list[str]:
+    if found := [lab for lab in labs if enrolled(course, lab) or with_work(course, lab)]:
+        return found
+    raise CourseError("No work has been collected yet. To see how, run: course status")
+
+
+def say_spent(seals: int) -> None:
+    if seals:
+        say(f"This spent the seal of {counted(seals, 'student')}.")
 
 
 def outgoing(course: Course, lab: str, *also: str, **choices: bool) -> list[Standing]:
@@ -102,11 +116,13 @@ class Export:
             self.send(lab, standing, label, grade)
         return grade
 
-    def hand_out(self, course: Course, out: Path, by: str) -> int:
-        """Counts the seals spent. That happens once the whole file is on the disk, before it has its name."""
+    def hand_out(self, course: Course, out: Path, by: str) -> None:
+        """Seals are spent once the whole file is on the disk, before it has its name."""
         remember_output(course, out, self.content)
         with staged(out, self.content, durable=True):
-            return sum(record_sent(course, lab, sent, Way.GRADE, by) for lab, sent in self.sent.items())
+            spent = sum(record_sent(course, lab, sent, Way.GRADE, by) for lab, sent in self.sent.items())
+        say(f"Wrote {counted(self.count, 'grade')}{f' in {self.column!r}' * bool(self.column)} to {out}.")
+        say_spent(spent)
 
 
 def own_table(course: Course, lab: str, everybody: Iterable[Standing], zeros: bool) -> Export:

@@ -11,8 +11,9 @@ from course.gradebook.autograded import receipts
 from course.gradebook.rubric import read_questions
 from course.gradebook.sending import Way, record_sent
 from course.gradebook.standings import Standing
-from course.publish.export import outgoing
+from course.publish.export import outgoing, say_spent
 from course.publish.pages import render
+from course.terminal import counted, say
 
 TAKES_INPUT = re.compile(r"^def \w+\(\s*[^\s)]", re.MULTILINE)
 
@@ -36,8 +37,8 @@ class Pages:
 
     def write(
         self, everybody: Sequence[Standing], by: str, chosen: Callable[[str], bool] = lambda student: True
-    ) -> tuple[list[Standing], int]:
-        """Gives whose pages were written, and how many seals that spent. Others in `chosen` lose theirs."""
+    ) -> int:
+        """Gives the number of pages. Any other student who is `chosen` loses their page."""
         written = list(filter(has_page, everybody))
         with ExitStack() as writes:
             for standing in written:
@@ -50,7 +51,11 @@ class Pages:
         for path in self._lying() - kept:
             if chosen(path.parts[-3]):
                 path.unlink()
-        return written, spent
+        say(f"Wrote {counted(len(written), 'page')}: {self.course.feedback('<student>', self.lab)}")
+        if provisional := sum(standing.provisional for standing in written):
+            say(f"Provisional, as each of these pages says: {provisional}")
+        say_spent(spent)
+        return len(written)
 
     def remove_stale(self) -> list[str]:
         """Removes each page that would not be written as it is now, and says whose."""
