@@ -61,12 +61,22 @@ class Table:
                 return found[0]
         return None
 
-    def with_column(self, column: int, values: Mapping[int, str], only: Collection[int] = ()) -> bytes:
-        """The file with `values` (by position in `rows`) in `column`. `only` leaves out all other columns."""
+    def fault(self, row: int, cause: str) -> CourseError:
+        return CourseError(f"{self.path}, line {self.lines[row]}: {cause}")
+
+    def with_column(
+        self,
+        column: int,
+        values: Mapping[int, str],
+        only: Collection[int] = (),
+        without: Collection[int] = (),
+    ) -> bytes:
+        """The file with `values` in `column`. Rows go by position in `rows`. No workbook is `without` any."""
         by_line = {self.lines[row]: value for row, value in values.items()}
         kept = [i for i in range(len(self.header)) if not only or i in only]
-        write = self._as_workbook if self.encoding == "xlsx" else self._as_text
-        return write(column, by_line, kept)
+        if self.encoding == "xlsx":
+            return self._as_workbook(column, by_line, kept)
+        return self._as_text(column, by_line, kept, {self.lines[row] for row in without})
 
     def _as_workbook(self, column: int, values: Mapping[int, str], kept: list[int]) -> bytes:
         with _workbook(self.path, self.content) as book:
@@ -76,16 +86,15 @@ class Table:
             cell.value = value if value.isalpha() else float(value.replace(",", "."))
         # Moving a column fills every cell down to the last styled one, so those outside the table go first.
         cells, last = sheet._cells, max([self.header_line, *self.lines])
-        for position in [
-            position for position in cells if position[0] > last or position[1] > len(self.header)
-        ]:
-            del cells[position]
+        for row, outer in list(cells):
+            if row > last or outer > len(self.header):
+                del cells[row, outer]
         for dropped in sorted({*range(len(self.header))} - {*kept}, reverse=True):
             sheet.delete_cols(dropped + 1)
         book.save(saved)
         return saved.getvalue()
 
-    def _as_text(self, column: int, values: Mapping[int, str], kept: list[int]) -> bytes:
+    def _as_text(self, column: int, values: Mapping[int, str], kept: list[int], without: set[int]) -> bytes:
         """Quotes, line ends, the encoding and any byte-order mark stay as they were."""
         text, separator = decode_text(self.content)[0], self.separator
         encoded = text.encode(self.encoding, "replace")
@@ -104,7 +113,8 @@ class Table:
                 cells[column] = f'"{value}"' if separator in value or cells[column][:1] == '"' else value
             if len(kept) < len(self.header):
                 cells = [cells[i] for i in kept if i < len(cells)]
-            written.append(separator.join(cells) + record[len(body) :])
+            if start not in without:
+                written.append(separator.join(cells) + record[len(body) :])
         return self.content.removesuffix(encoded) + "".join(written).encode(self.encoding)
 
 

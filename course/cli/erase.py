@@ -19,7 +19,7 @@ def erase(student: str, yes: bool) -> None:
 
     STUDENT is an id, a login, an email address or a name.
     """
-    from course.erasure.erase import erase_student, find_student, plan_erasure
+    from course.erasure.erase import Erasure
     from course.gradebook.lock import exclusive
 
     course = Course.find()
@@ -30,28 +30,20 @@ def erase(student: str, yes: bool) -> None:
         return "\n  ".join([heading, *map(str, shown[:MOST_LISTED]), *more])
 
     with exclusive(course):
-        target = find_student(course, student)
-        who = target.student + (f" ({target.name})" if target.name not in ("", target.student) else "")
-        erasure = plan_erasure(course, target)
-        left = erase_student(course, erasure) if yes else None
+        erasure = Erasure(course, student)
+        left = erasure.carry_out() if yes else {}
 
+    name = next((person.name for person in erasure.people if person.name), "")
+    who = erasure.student + (f" ({name})" if name not in ("", erasure.student) else "")
     erased, deleted, removed = ("Erased", "Deleted", "Removed") if yes else WOULD
     say(f"{erased} {who} from the gradebook, its backups, the rosters, the extensions and attempts/.")
     if erasure.deleted:
-        say(
-            listing(
-                f"{deleted} (a zip, page or upload can be written again by its command):", erasure.deleted
-            )
-        )
+        again = "a zip, page or upload can be written again by its command"
+        say(listing(f"{deleted} ({again}):", erasure.deleted))
     if erasure.shortened:
         say(listing(f"{removed} their lines from:", [*erasure.shortened]))
-    if not left:
+    if not yes:
         raise CourseError("Nothing was changed. An erasure cannot be undone: to go on, add --yes.")
-    for heading, found in (
-        ("Not cleaned, since they are not as we wrote them. Delete or edit these yourself:", left.downloads),
-        ("Not cleaned: other students' work, or a comment on it, names this student in:", left.others_work),
-        ("Not searched, since they cannot be read:", left.unreadable),
-    ):
-        if found:
-            warn(listing(heading, found))
+    for why, paths in left.items():
+        warn(listing(why.value, paths))
     say("Not searched: git's history, your own backups, the LMS, and copies that you sent to anyone.")

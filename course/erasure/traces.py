@@ -1,19 +1,19 @@
 """The words that name a student, and the search for them."""
 
 import html
-import io
 import json
 import os
 import re
 import unicodedata
 import zipfile
-import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from course.intake.matching import spellings
 from course.intake.roster import Person
+from course.reader import zips
 
 SHORTEST_NUMBER = 4  # A shorter LMS number would be found in every table of scores.
 DEEPEST_ZIP = 2  # A download may hold a student's own zip.
@@ -52,21 +52,18 @@ class Traces:
         with path.open("rb") as file:
             return any(self.are_in(b"".join(lines)) for lines in iter(lambda: file.readlines(2**24), []))
 
-    def _are_in_zip(self, source: Path | io.BytesIO, depth: int) -> bool:
+    def _are_in_zip(self, source: Path | bytes, depth: int) -> bool:
         """A zip that cannot be searched counts as one that names the student."""
-        try:
-            with zipfile.ZipFile(source) as archive:
-                if any(map(self.are_in_name, archive.namelist())):
+        with suppress(zips.BadZip), zips.members(source, any_method=True) as members:
+            for member in members:
+                if self.are_in_name(member.name) or member.size > LARGEST_MEMBER:
                     return True
-                for member in archive.infolist():
-                    if member.file_size > LARGEST_MEMBER or self.are_in(content := archive.read(member)):
-                        return True
-                    if content.startswith(b"PK\x03\x04") and depth > 1:  # noqa: SIM102
-                        if self._are_in_zip(io.BytesIO(content), depth - 1):
-                            return True
-        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
-            return True
-        return False
+                content = member.read()
+                is_zip = depth > 1 and content.startswith(zips.SIGNATURE)
+                if self.are_in(content) or (is_zip and self._are_in_zip(content, depth - 1)):
+                    return True
+            return False
+        return True
 
 
 def _forms(word: str) -> set[bytes]:

@@ -5,7 +5,7 @@ import re
 import stat
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -32,30 +32,35 @@ class Entry:
 Found = tuple[str, int, bool, Callable[[], bytes], float]  # The third part is false for a link or a device.
 
 
-@contextmanager
-def open_download(path: Path, left_out: dict[str, str]) -> Iterator[list[Entry]]:
+def open_download(path: Path, left_out: dict[str, str], stack: ExitStack) -> list[Entry]:
     """List `path` without unpacking it. Files that are unsafe to take go into `left_out`, with the reason."""
-    with ExitStack() as stack:
-        found = _in_folder(path) if path.is_dir() else _in_zip(path, stack)
-        entries, total = [], 0
-        for count, (name, size, ordinary, read, saved) in enumerate(found, 1):
-            total += size
-            _check_limits(path, name, count, size, total)
-            parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
-            if ".." in parts or re.match(r"[/\\]|[A-Za-z]:[/\\]", name):
-                left_out[name] = "its path leads out of the download"
-            elif not parts or any(map(is_clutter, parts)):
-                continue
-            elif not ordinary:
-                left_out[name] = "it is a link or a device, not a file"
-            elif len(parts) > MAX_DEPTH:
-                left_out[name] = f"it lies over {MAX_DEPTH} folders deep"
-            else:
-                entries.append(Entry(name, tuple(map(_safe_name, parts)), read, saved))
-        yield sorted(entries, key=lambda entry: entry.parts)
+    found = _in_folder(path) if path.is_dir() else _in_zip(path, stack)
+    entries, total = [], 0
+    for count, (name, size, ordinary, read, saved) in enumerate(found, 1):
+        total += size
+        _check_limits(path, name, count, size, total)
+        parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
+        if ".." in parts or re.match(r"[/\\]|[A-Za-z]:[/\\]", name):
+            left_out[name] = "its path leads out of the download"
+        elif not parts or any(map(_is_clutter, parts)):
+            continue
+        elif not ordinary:
+            left_out[name] = "it is a link or a device, not a file"
+        elif len(parts) > MAX_DEPTH:
+            left_out[name] = f"it lies over {MAX_DEPTH} folders deep"
+        else:
+            entries.append(Entry(name, tuple(map(_safe_name, parts)), read, saved))
+    return sorted(entries, key=lambda entry: entry.parts)
 
 
-def is_clutter(name: str) -> bool:
+def walk(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:
+    """All that lies in a folder, less hidden files and clutter. Links are not followed."""
+    for path in (path for path in folder.iterdir() if not _is_clutter(path.name)):
+        status = path.lstat()
+        yield from walk(path) if stat.S_ISDIR(status.st_mode) else [(path, status)]
+
+
+def _is_clutter(name: str) -> bool:
     return name in CLUTTER or name.startswith(".")
 
 
@@ -79,17 +84,9 @@ def _safe_name(part: str) -> str:
 
 
 def _in_folder(root: Path) -> Iterator[Found]:
-    def refuse(error: OSError) -> None:
-        raise error
-
-    for folder, folders, files in os.walk(root, onerror=refuse):
-        folders[:] = [name for name in folders if not is_clutter(name)]
-        for name in files + folders:
-            path = Path(folder, name)
-            status = path.lstat()
-            if not stat.S_ISDIR(status.st_mode):
-                name, ordinary = path.relative_to(root).as_posix(), stat.S_ISREG(status.st_mode)
-                yield name, status.st_size, ordinary, path.read_bytes, status.st_mtime
+    for path, status in walk(root):
+        name, ordinary = path.relative_to(root).as_posix(), stat.S_ISREG(status.st_mode)
+        yield name, status.st_size, ordinary, path.read_bytes, status.st_mtime
 
 
 def _in_zip(path: Path, stack: ExitStack) -> Iterator[Found]:

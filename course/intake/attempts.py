@@ -1,13 +1,13 @@
 """Whether an upload is an attempt that we have, and which of several attempts counts."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, tzinfo
 
 from course.errors import CourseError
 from course.intake import timestamps
 from course.intake.matching import Directory
-from course.intake.roster import Attempt, Place, Roster, Work
+from course.intake.roster import Attempt, Roster, Work
 
 
 def add(roster: Roster, arrived: Sequence[Attempt], known: Directory) -> None:
@@ -104,13 +104,10 @@ def _has_time_of_another(attempt: Attempt, others: Sequence[Attempt]) -> bool:
     return any(time == attempt.time and digest != attempt.digest for digest, time in first.items())
 
 
-def describe(
-    chosen: Attempt, position: int, attempts: Sequence[Attempt], gone: Collection[int], zone: tzinfo | None
-) -> Work:
-    """`gone` has the id() of each attempt whose place in the LMS is now an outsider's."""
+def describe(chosen: Attempt, position: int, attempts: Sequence[Attempt], zone: tzinfo | None) -> Work:
     # The same files may have come in before, from a team-mate or in another way.
     same = [
-        a for a in attempts if a is chosen or (a.digest == chosen.digest and _sender(a) != _sender(chosen))
+        a for a in attempts if a.digest == chosen.digest and (a is chosen or _sender(a) != _sender(chosen))
     ]
     from_lms = [attempt.late for attempt in same if attempt.lms != "plain"]
     late = all(from_lms) if from_lms else any(attempt.late for attempt in attempts)
@@ -119,14 +116,6 @@ def describe(
         time, late = "", True
     utc = timestamps.in_utc(datetime.fromisoformat(time), zone) if time else None
     others = (attempt.time for attempt in attempts if attempt.time and attempt is not chosen)
-    places = latest([attempt for attempt in attempts if attempt.prefix and id(attempt) not in gone], zone)
-    return Work(
-        position,
-        chosen.digest,
-        chosen.stamp or (timestamps.stamp_text(utc) if utc else ""),
-        "" if chosen.stamp else time,
-        late,
-        max(others, key=lambda time: _moment(time, zone), default=""),
-        next((Place(a.lms, a.prefix, a.attachment or a.files[0]) for a in places), None),
-        len(attempts),
-    )
+    replaces = max(others, key=lambda time: _moment(time, zone), default="")
+    stamp = chosen.stamp or (timestamps.stamp_text(utc) if utc else "")
+    return Work(position, chosen.digest, stamp, "" if chosen.stamp else time, late, replaces, len(attempts))

@@ -1,123 +1,106 @@
 """Adds a download, a roster, the teams and staff's answers to what is known of a lab."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime
 from pathlib import Path
 
 from course import clock
 from course.errors import CourseError
-from course.folder import Course
-from course.intake import attempts, submitted, teams
+from course.intake import attempts, submitted, teams, worksheet
 from course.intake.archive import open_download
 from course.intake.classlist import read_class_list
 from course.intake.derive import Change
-from course.intake.download import Download, Upload
+from course.intake.download import Download
 from course.intake.enrolment import enrol
 from course.intake.erased import Erased
 from course.intake.layouts import sort_download
-from course.intake.lms import ClassList
-from course.intake.matching import Directory
+from course.intake.lms import MOODLE
 from course.intake.owners import Claim, Owners, record_answers
 from course.intake.people import letters
-from course.intake.roster import Attempt, LmsName, Roster, Student, everyone
+from course.intake.roster import Attempt, Roster, Student
 
 FEW = 2  # So many senders may all have joined the class since its roster was downloaded.
 
 
 @dataclass(frozen=True)
 class Given:
-    download: Path | None = None
+    path: Path | None = None  # Of the download.
     roster: Path | None = None
     groups: Path | None = None
     who: Mapping[str, str] = field(default_factory=dict)
     undo: bool = False  # The download is to be taken back.
 
 
-@dataclass
-class Collected:
-    roster: Roster
-    lms: LmsName | None
-    changed: set[str]
-    unmatched: dict[str, str]  # File -> why, and what became of it.
-    notes: list[str]
-
-
-def collect(course: Course, lab: str, given: Given, zone: tzinfo | None) -> Collected:
+def collect(change: Change, given: Given) -> Download:
     """Nothing changes until the roster, the groups and the whole download have been read."""
-    path = given.download
+    course, lab, roster, path = change.course, change.lab, change.roster, given.path
     if path and course.root.resolve().is_relative_to(path.resolve()):
         raise CourseError(f"{path} holds the course itself. Give the download, or the folder it unzipped to.")
-    change, erased = Change(course, lab, zone), Erased.read(course)
-    roster, sheet = change.roster, read_class_list(given.roster) if given.roster else None
-    gone, rows = 0, {}
-    if sheet:
-        known = Directory(everyone(course, lab, roster.students))
-        people = {row: p for row, p in sheet.people.items() if not erased.includes(p, known, by_name=False)}
-        gone, sheet.people = len(sheet.people) - len(people), people
+    erased, gone, rows = Erased.read(course), 0, {}
+    if sheet := given.roster and read_class_list(given.roster):
+        gone = erased.leave_out(sheet, change.known())
         rows = enrol(course, lab, roster.students, sheet)
-    download = Download(course, lab, Directory(everyone(course, lab, roster.students)))
+    download = Download(course, lab, change.known())
 
     with ExitStack() as stack:
         if path:
-            sort_download(download, stack.enter_context(open_download(path, download.left_out)))
-            change.other_labs.check_download(path, download.uploads)
-        _set_teams(roster, download, sheet, rows, given.groups, erased)
-        uploads = _without_erased(download, roster, erased)
-        gone += len(download.uploads) - len(uploads)
-        if sheet:
-            sheet.lms.join(sheet, uploads, roster)
-        from_lms = any(attempt.lms != "plain" and not attempt.undone for attempt in roster.attempts)
-        arrived = [upload.attempt() for upload in uploads]
+            sort_download(download, open_download(path, download.left_out, stack))
+            change.other_labs.check_download(path, download)
+        if given.groups:  # It lists every team.
+            found = teams.read_groups(given.groups, download.known, erased)
+            _set_teams(roster, dict.fromkeys(roster.students, "") | found)
+        elif sheet:
+            labels = {attempt.label for attempt in (*roster.attempts, *download.attempts)}
+            in_sheet = worksheet.teams_in(sheet, labels | teams.members_of(roster.students).keys())
+            _set_teams(roster, {rows[row]: team for row, team in in_sheet.items()})
+        arrived = _without_erased(download, roster, erased)
+        gone += len(download.attempts) - len(arrived)
+        if sheet and sheet.lms is MOODLE:
+            worksheet.add_times(sheet, arrived, roster)
+        if path and not given.undo:
+            _record_time(roster, path, from_lms=download.lms != "plain")
         (attempts.undo if given.undo else attempts.add)(roster, arrived, download.known)
-        record_answers(course, lab, roster, given.who)
+        record_answers(roster, given.who, change.known())
         claims = Owners(course, lab, roster).claims()
         if path and not given.undo:
             if arrived or not gone:
                 _check_fits(path, download, arrived, claims)
-            for upload in uploads:
-                submitted.keep(course, lab, upload.read())
-            if download.lms != "plain" or not from_lms:  # An emailed file says nothing of what the LMS has.
-                since = roster.collected if from_lms or download.lms == "plain" else None
-                roster.collected = max(filter(None, (since, _made(path, download.lms))))
-    changed = change.finish(claims)
-    notes = download.notes + _advice(roster, download.lms, zone)
-    if gone:
-        notes.append(f"Left out {gone} rows or uploads of erased students. To take one back, add --admit ID.")
-    return Collected(roster, download.lms, changed, download.left_out | change.unsettled, notes)
+            for attempt in arrived:
+                submitted.keep(course, lab, download.read(attempt))
+    change.finish(claims)
+    download.notes += _advice(change, download, gone)
+    return download
 
 
-def _set_teams(
-    roster: Roster,
-    download: Download,
-    sheet: ClassList | None,
-    rows: dict[int, str],
-    groups: Path | None,
-    erased: Erased,
-) -> None:
-    """From the groups file, which lists every team, or else from the roster."""
-    found = {}
-    if groups:
-        found = dict.fromkeys(roster.students, "") | teams.read_groups(groups, download.known, erased)
-    elif sheet:
-        labels = {attempt.label for attempt in (*roster.attempts, *download.uploads)}
-        in_sheet = sheet.lms.teams(sheet, labels | teams.members_of(roster.students).keys())
-        found = {rows[row]: team for row, team in in_sheet.items()}
+def _set_teams(roster: Roster, found: Mapping[str, str]) -> None:
     for student, team in found.items():
         roster.students.setdefault(student, Student()).team = team
 
 
-def _without_erased(download: Download, roster: Roster, erased: Erased) -> list[Upload]:
+def _without_erased(download: Download, roster: Roster, erased: Erased) -> list[Attempt]:
     """A team keeps the work that lies under its name."""
-    names, uploads = set(map(letters, teams.members_of(roster.students))), []
-    for upload in download.uploads:
-        if not erased.includes(upload.sender, download.known, by_name=True):
-            uploads.append(upload)
-        elif letters(upload.label) in names:
-            upload.leave_to_team(upload.label)
-            uploads.append(upload)
-    return uploads
+    names, arrived = set(map(letters, teams.members_of(roster.students))), []
+    for attempt in download.attempts:
+        if not erased.includes(attempt.sender, download.known, by_name=True):
+            arrived.append(attempt)
+        elif letters(attempt.label) in names:
+            attempt.leave_to_team(attempt.label)
+            arrived.append(attempt)
+    return arrived
+
+
+def _record_time(roster: Roster, path: Path, from_lms: bool) -> None:
+    """An emailed file says nothing of what the LMS has. A folder of them shows what has come by now."""
+    had_lms = any(attempt.lms != "plain" and not attempt.undone for attempt in roster.attempts)
+    made = clock.now()
+    if from_lms or not path.is_dir():
+        made = min(made, datetime.fromtimestamp(path.stat().st_mtime, UTC))
+    if from_lms == had_lms:
+        roster.collected = max(made, roster.collected or made)
+    elif from_lms:
+        roster.collected = made
 
 
 def _check_fits(path: Path, download: Download, arrived: list[Attempt], claims: list[Claim]) -> None:
@@ -135,22 +118,17 @@ def _check_fits(path: Path, download: Download, arrived: list[Attempt], claims: 
         )
 
 
-def _made(path: Path, lms: LmsName | None) -> datetime:
-    """A folder into which staff save work shows what has come by now."""
-    if lms == "plain" and path.is_dir():
-        return clock.now()
-    return min(clock.now(), datetime.fromtimestamp(path.stat().st_mtime, UTC))
-
-
-def _advice(roster: Roster, lms: LmsName | None, zone: tzinfo | None) -> list[str]:
-    work, notes = [record.work for record in roster.students.values() if record.work], []
-    if not any(record.listed for record in roster.students.values()):
-        notes.append("With no --roster, nobody can be listed as missing.")
+def _advice(change: Change, download: Download, gone: int) -> Iterator[str]:
+    records, lms = change.roster.students.values(), download.lms
+    work = [record.work for record in records if record.work]
+    if not any(record.listed for record in records):
+        yield "With no --roster, nobody can be listed as missing."
         if lms in ("moodle", "brightspace"):
-            notes.append(f"{lms.title()}'s download has no lasting ids. Collect again with --roster.")
+            yield f"{lms.title()}'s download has no lasting ids. Collect again with --roster."
     if lms in ("moodle", "brightspace") and (count := sum(not (w.time or w.stamp) for w in work)):
         source = "the worksheet, at the same time as the zip," if lms == "moodle" else "the work"
-        notes.append(f"No time could be read for {count} students. Download {source} in English.")
-    if zone is None and any(each.time and not each.stamp for each in work):
-        notes.append("The LMS's times have no zone. Set timezone under [late] in course.toml.")
-    return notes
+        yield f"No time could be read for {count} students. Download {source} in English."
+    if change.zone is None and any(each.time and not each.stamp for each in work):
+        yield "The LMS's times have no zone. Set timezone under [late] in course.toml."
+    if gone:
+        yield f"Left out {gone} rows or uploads of erased students. To take one back, add --admit ID."

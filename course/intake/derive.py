@@ -8,9 +8,10 @@ from datetime import tzinfo
 
 from course.folder import Course
 from course.intake import attempts, submitted
+from course.intake.matching import Directory
 from course.intake.other_lab import OtherLabs
 from course.intake.owners import Claim, Owners
-from course.intake.roster import Attempt, Doubt, Question, Student, read_roster, write_roster
+from course.intake.roster import Attempt, Doubt, Question, everyone, read_roster, write_roster
 from course.intake.teams import members_of
 from course.migrations.roster import earlier_attempts
 
@@ -22,11 +23,15 @@ class Change:
         self.course, self.lab, self.zone = course, lab, zone
         self.roster, self.other_labs = read_roster(course, lab, to_change=True), OtherLabs(course, lab)
         self.unsettled: dict[str, str] = {}  # Why, by file.
+        self.placed: set[str] = set()  # Those whose folder changed.
         submitted.clear_leftovers(course, lab)
         self._found = submitted.adopt(course, lab, self.roster)
 
-    def finish(self, claims: list[Claim] | None = None) -> set[str]:
-        """Returns those whose folder changed. After a kill, the roster says who is still to be placed."""
+    def known(self) -> Directory:
+        return Directory(everyone(self.course, self.lab, self.roster.students))
+
+    def finish(self, claims: list[Claim] | None = None) -> None:
+        """After a kill, the roster says who is still to be placed."""
         course, lab, roster, students = self.course, self.lab, self.roster, self.roster.students
         claims = claims or Owners(course, lab, roster).claims()
         self._keep_what_lies_elsewhere()
@@ -38,91 +43,88 @@ class Change:
         for student, record in students.items():
             found = self._found.get(student, "")
             record.replacing = None if found == submitted.version(record.work) else found
-        changed = {student: record for student, record in students.items() if record.replacing is not None}
-        if changed:
+        self.placed = {student for student, record in students.items() if record.replacing is not None}
+        if self.placed:
             write_roster(course, lab, roster)
-        for student, record in changed.items():
+        for student in sorted(self.placed):
             submitted.place(course, lab, student, roster)
-            record.replacing = None
+            students[student].replacing = None
         # One who is on no roster only stood in for the owner of some work.
         roster.students = {s: r for s, r in students.items() if r.listed or r.team or theirs[s]}
         write_roster(course, lab, roster)
-        return set(changed)
 
     def _keep_what_lies_elsewhere(self) -> None:
         if lacking := {attempt.digest for attempt in self.roster.attempts if not self._is_kept(attempt)}:
             lying = [self.course.submitted(student, self.lab) for student in self._found]
             for folder in (*lying, *earlier_attempts(self.course.root, self.lab)):
                 with suppress(PermissionError):
-                    if submitted.digest_of(files := submitted.Copy.of(folder).files) in lacking:
+                    if submitted.digest_of(files := submitted.files_in(folder)) in lacking:
                         submitted.keep(self.course, self.lab, files)
 
     def _derive(self, claims: list[Claim]) -> dict[str, set[str]]:
         """Returns the digests of the attempts that belong to each student or to their team."""
         students, digests = self.roster.students, defaultdict[str, set[str]](set)
-        self._position = {id(attempt): position for position, attempt in enumerate(self.roster.attempts)}
+        self._position = {attempt: position for position, attempt in enumerate(self.roster.attempts)}
         self._origins = Counter(attempt.origin for attempt in self.roster.attempts)
         teams, owned = members_of(students), defaultdict(list)
         for record in students.values():
             record.work = record.question = None
-        for claim in sorted(claims, key=lambda claim: self._position[id(claim.attempt)]):
+        for claim in sorted(claims, key=lambda claim: self._position[claim.attempt]):
             if claim.team or claim.student:
                 team = claim.team or students[claim.student].team
                 owned[tuple(teams.get(team, [claim.student]))].append(claim)
         for members, theirs in owned.items():
-            self._choose({member: students[member] for member in members}, theirs)
+            self._choose(members, theirs)
             digests.update(dict.fromkeys(members, {claim.attempt.digest for claim in theirs}))
         missing = {student for student, record in students.items() if not record.work}
         for claim in (claim for claim in claims if claim.doubt):
             doubt = claim.doubt + f"; collected as {claim.student}" * bool(claim.student)
             key = claim.attempt.lms_id or self._key(claim.attempt)
             question = self._ask(Doubt.FILE, claim.attempt, doubt, f"{key}=STUDENT")
-            for suspect in {
-                *claim.suspects,
-                *(student for student in missing if student in claim.if_missing),
-            }:
+            for suspect in {*claim.suspects, *missing.intersection(claim.if_missing)}:
                 for student in teams.get(students[suspect].team, [suspect]):
                     students[student].question = students[student].question or question
         return digests
 
-    def _choose(self, members: dict[str, Student], claims: list[Claim]) -> None:
+    def _choose(self, members: tuple[str, ...], claims: list[Claim]) -> None:
         """The work of one team, or of one student who is in none."""
-        everything = [claim.attempt for claim in claims]
-        candidates = self._for_this_lab(everything)
+        candidates = self._for_this_lab([claim.attempt for claim in claims])
         usable = [attempt for attempt in candidates if not attempt.is_link and self._is_kept(attempt)]
-        last, best, question = (
-            attempts.latest(candidates, self.zone),
-            attempts.latest(usable, self.zone),
-            None,
-        )
+        last, best = attempts.latest(candidates, self.zone), attempts.latest(usable, self.zone)
+        question = None
         if differ := len({attempt.digest for attempt in best}) > 1:
             why = f"nothing says whether it is later than {' or '.join(map(self._key, best[1:]))}"
             question = self._ask(Doubt.TEAM, best[0], f"{why}; name each that does not count", "FILE=nobody")
         elif not any(attempt in usable for attempt in last):
             why = "it is a link or text, not a file" if last[0].is_link else "attempts/ has lost its files"
-            why += f"; save the notebook as FOLDER/{next(iter(members))}.ipynb, or give --who FILE=nobody"
+            why += f"; save the notebook as FOLDER/{members[0]}.ipynb, or give --who FILE=nobody"
             question = self._ask(Doubt.FILE, last[0], why)
-        gone = {id(claim.attempt) for claim in claims if claim.by_outsider}
-        for student, record in members.items():
+        outsiders = {claim.attempt for claim in claims if claim.by_outsider}
+        places = attempts.latest([a for a in usable if a.prefix and a not in outsiders], self.zone)
+        for student in members:
             own = [attempt for attempt in best if attempt.owner == student] if differ else best[-1:]
+            record = self.roster.students[student]
             record.question = question
             if len(own) == 1:
-                record.work = attempts.describe(own[0], self._position[id(own[0])], usable, gone, self.zone)
+                record.work = attempts.describe(own[0], self._position[own[0]], usable, self.zone)
+                record.work.place = self._position[places[0]] if places else None
 
     def _for_this_lab(self, everything: list[Attempt]) -> list[Attempt]:
         """Another lab's notebook counts only where there is nothing else."""
-        left, others = list(everything), dict[str, str]()
+        left, others = everything, dict[Attempt, str]()
         while len({attempt.digest for attempt in everything}) > 1 and left:
-            labs = [(a, self.other_labs.lab_of(self._files(a))) for a in attempts.latest(left, self.zone)]
-            if not any(lab for _, lab in labs):
-                self.unsettled |= others
+            wrong = {a: lab for a in attempts.latest(left, self.zone) if (lab := self._lab_of(a))}
+            if not wrong:
+                for attempt, lab in others.items():
+                    self.unsettled[attempt.origin] = f"it is a notebook of {lab}, so it does not count"
                 return left
-            others |= {a.origin: f"it is a notebook of {lab}, so it does not count" for a, lab in labs if lab}
-            left = [attempt for attempt in left if not any(attempt is a and lab for a, lab in labs)]
+            others |= wrong
+            left = [attempt for attempt in left if attempt not in wrong]
         return everything
 
-    def _files(self, attempt: Attempt) -> dict[str, bytes]:
-        return submitted.Copy.of(submitted.kept(self.course, self.lab, attempt.digest)).files
+    def _lab_of(self, attempt: Attempt) -> str | None:
+        files = submitted.files_in(submitted.kept(self.course, self.lab, attempt.digest))
+        return self.other_labs.lab_of(files)
 
     def _is_kept(self, attempt: Attempt) -> bool:
         folder = submitted.kept(self.course, self.lab, attempt.digest)

@@ -1,43 +1,19 @@
-"""A download while its files are being sorted into uploads."""
+"""A download while its files are being sorted into attempts."""
 
 import re
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import accumulate
 
 from course.folder import Course
 from course.intake import timestamps
 from course.intake.archive import Entry
 from course.intake.matching import Directory
-from course.intake.roster import Attempt, LmsName, Person
+from course.intake.roster import Attempt, LmsName
 from course.intake.submitted import digest_of
 
 WORK = (".ipynb", ".py", ".zip")
-
-
-@dataclass
-class Upload(Attempt):
-    """An attempt whose files still lie in the download."""
-
-    entries: dict[str, Entry] = field(default_factory=dict)
-    _is_file: dict[str, bool] = field(default_factory=lambda: {timestamps.NAME: True})  # By folded path.
-
-    def add(self, parts: tuple[str, ...], entry: Entry) -> None:
-        """File `entry` under a name that no other file or folder has, whatever the letter case."""
-        name = "/".join(part.lstrip(".") or "_" for part in parts)
-        while True:
-            *folders, file = accumulate(name.casefold().split("/"), "{}/{}".format)
-            if file not in self._is_file and not any(map(self._is_file.get, folders)):
-                break
-            name = f"{len(self.entries) + 1}-{name}"
-        self._is_file |= {**dict.fromkeys(folders, False), file: True}
-        self.entries[name], self.saved = entry, max(self.saved, entry.saved)
-
-    def read(self) -> dict[str, bytes]:
-        return {name: entry.read() for name, entry in self.entries.items()}
-
-    def attempt(self) -> Attempt:
-        self.digest, self.files = digest_of(self.read()), sorted(self.entries)
-        return Attempt(**{each.name: getattr(self, each.name) for each in fields(Attempt)})
+Files = Mapping[Entry, Attempt]  # What the name of each file says.
 
 
 class Download:
@@ -45,31 +21,60 @@ class Download:
         self.lab, self.labs, self.known = lab, course.labs, known
         self.notebooks = [path.stem for path in course.notebooks(lab)]
         self.lms: LmsName | None = None
-        self.paths: dict[Entry, tuple[str, ...]] = {}  # Without the folders that hold the whole download.
+        self.attempts: list[Attempt] = []
         self.left_out: dict[str, str] = {}  # Why, by the file's name.
         self.notes: list[str] = []
-        self._uploads: dict[tuple[object, ...], Upload] = {}
+        self._entries: dict[str, dict[str, Entry]] = {}  # By digest, then by the name in the student's work.
 
-    @property
-    def uploads(self) -> list[Upload]:
-        return [upload for upload in self._uploads.values() if upload.entries]
+    def add(self, files: Files) -> Attempt:
+        """The files of one attempt. Beside work, a receipt or a link is no part of it."""
+        files = {entry: said for entry, said in files.items() if not said.is_link} or files
+        named, entries = list(files.values()), _named_apart(files)
+        # Feedback goes to the notebook's place in the LMS.
+        main = min(named, key=lambda said: [not said.files[0].lower().endswith(suffix) for suffix in WORK])
+        attempt = replace(named[0], prefix=main.prefix, attachment=main.files[0])
+        attempt.serial, attempt.saved = max(said.serial for said in named), max(e.saved for e in files)
+        attempt.time = timestamps.from_lms(attempt.time)
+        attempt.is_link |= list(entries) == ["onlinetext.html"]  # Moodle's text entry.
+        if attempt.serial:
+            self._drop_suffix(entries)
+        attempt.digest, attempt.files = digest_of(_read(entries)), sorted(entries)
+        self._entries[attempt.digest] = entries
+        self.attempts.append(attempt)
+        return attempt
 
-    def upload(
-        self, entry: Entry, sender: Person, label: str, prefix: str = "", apart: object = ""
-    ) -> Upload:
-        """The upload that `entry` is part of. `apart` separates one sender's uploads."""
-        new = Upload(self.lms or "plain", sender, "/".join(self.paths[entry]), label, prefix=prefix)
-        return self._uploads.setdefault((*sender.keys.items(), sender.name, apart), new)
-
-    def stray(self, entry: Entry) -> None:
-        """A file whose name does not say whose it is. Staff are asked about one that may be work."""
-        if entry.name.lower().endswith(WORK):
-            self.upload(entry, Person(), "", apart=entry).add(entry.parts[-1:], entry)
-        else:
-            self.left_out[entry.name] = "its name does not say whose it is"
+    def read(self, attempt: Attempt) -> dict[str, bytes]:
+        return _read(self._entries[attempt.digest])
 
     def without_lab(self, stem: str) -> str:
         """What is left of a file's name without the lab's or a notebook's: s01 of s01_lab1 (2)."""
         stem = re.sub(r" ?\(\d+\)$", "", stem)
         lab = "|".join(map(re.escape, (self.lab, *self.notebooks, self.lab.partition("_")[0])))
         return re.sub(rf"(?i)^(?:{lab})(?:-\d$|[-_. ]+|$)|(?:[-_. ]+(?:{lab}))+$", "", stem).strip()
+
+    def _drop_suffix(self, entries: dict[str, Entry]) -> None:
+        """Canvas adds -1 to a file that the student has uploaded before."""
+        for notebook in self.notebooks:
+            found = [name for name in entries if re.fullmatch(rf"{re.escape(notebook)}(-\d+)?\.ipynb", name)]
+            if len(found) == 1 and found[0].removesuffix(".ipynb") not in self.notebooks:
+                entries[f"{notebook}.ipynb"] = entries.pop(found[0])
+
+
+def _read(entries: Mapping[str, Entry]) -> dict[str, bytes]:
+    return {name: entry.read() for name, entry in entries.items()}
+
+
+def _named_apart(files: Files) -> dict[str, Entry]:
+    """Each under a name that no other file or folder has, whatever the letter case."""
+    entries: dict[str, Entry] = {}
+    is_file = {timestamps.NAME: True}  # By folded path.
+    for entry, said in files.items():
+        name = "/".join(part.lstrip(".") or "_" for part in said.files[0].split("/"))
+        while True:
+            *folders, file = accumulate(name.casefold().split("/"), "{}/{}".format)
+            if file not in is_file and not any(map(is_file.get, folders)):
+                break
+            name = f"{len(entries) + 1}-{name}"
+        is_file |= {**dict.fromkeys(folders, False), file: True}
+        entries[name] = entry
+    return entries

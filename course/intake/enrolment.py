@@ -6,9 +6,11 @@ from contextlib import suppress
 from course.errors import CourseError
 from course.folder import Course
 from course.intake.grade_column import EXCUSED, NOT_ASSIGNED, lab_column
-from course.intake.lms import ClassList
+from course.intake.lms import MOODLE
 from course.intake.matching import Directory, new_id
+from course.intake.people import ClassList
 from course.intake.roster import Person, Student, everyone, read_roster
+from course.intake.worksheet import teams_in
 from course.tables import fold, without_escapes
 
 
@@ -34,7 +36,7 @@ def enrol(course: Course, lab: str, students: dict[str, Student], sheet: ClassLi
         before = Student(keys=record.keys)
         record.name, record.keys, record.listed = person.name or record.name, record.keys | person.keys, True
         record.also(before)
-        record.extension = person.extension if sheet.lms.name == "moodle" else record.extension
+        record.extension = person.extension if sheet.lms is MOODLE else record.extension
     _mark_absent(students, set(ids.values()), taken)
     rows = {row: ids[id(person)] for row, person in sheet.people.items()}
     with suppress(CourseError):  # A roster need not have the lab's column.
@@ -72,7 +74,7 @@ def _match(
 
 def _renumbered(sheet: ClassList, known: Directory) -> str | None:
     """A student whom this Moodle worksheet gives another participant id than the last one did."""
-    for person in sheet.persons if sheet.lms.name == "moodle" else ():
+    for person in sheet.persons if sheet.lms is MOODLE else ():
         sharing = known.sharing_a_key(Person({k: key for k, key in person.keys.items() if k != "moodle"}))
         ours = known.students[sharing[0]].keys.get("moodle") if len(sharing) == 1 else None
         if ours and ours != person.keys["moodle"]:
@@ -90,11 +92,8 @@ def check_same_class(course: Course, lab: str, sheet: ClassList) -> None:
             f"{sheet.table.path} has another participant id for {student}, so it is another assignment's "
             f"worksheet. Download this assignment's. If this is the right one, {again}"
         )
-    alone = [
-        a.label
-        for a in roster.attempts
-        if a.owner and not (a.undone or students.get(a.owner, Student()).team)
-    ]
-    if any(sheet.lms.teams(sheet, alone).values()):
+    in_teams = {student for student, record in students.items() if record.team}
+    alone = [a.label for a in roster.attempts if a.owner and not (a.undone or a.owner in in_teams)]
+    if any(teams_in(sheet, alone).values()):
         raise CourseError(f"{sheet.table.path} has teams whose work was taken for one student's: {again}")
     _match(course, lab, students, sheet, known)

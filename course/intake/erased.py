@@ -10,6 +10,7 @@ from pathlib import Path
 from course.errors import CourseError
 from course.folder import Course
 from course.intake.matching import Directory, spellings
+from course.intake.people import ClassList
 from course.intake.roster import ONE_LAB_KEYS, Person
 from course.stored import Format
 from course.tables import fold
@@ -63,6 +64,13 @@ class Erased:
             return False
         unknown = by_name and not (known.called(person.id) or known.named(person.name))
         return self._has(_keys(person)) or (unknown and self.is_called(person.name or person.id))
+
+    def leave_out(self, sheet: ClassList, known: Directory) -> int:
+        """Take their rows from the class list, and count them."""
+        theirs = [row for row, person in sheet.people.items() if self.includes(person, known, by_name=False)]
+        for row in theirs:
+            del sheet.people[row]
+        return len(theirs)
 
     def _digest(self, word: str) -> str:
         return hashlib.sha256(ascii((self.salt, fold(word))).encode()).hexdigest()[:24]

@@ -3,18 +3,26 @@
 import re
 
 from course.errors import CourseError
-from course.intake.layouts import SYSTEMS
-from course.intake.lms import ClassList
+from course.intake.lms import MOODLE
+from course.intake.people import ClassList
 from course.tables import Table, fold
 
 COMPUTED = re.compile(r"(final|current) (score|points|grade)|\((percentage|letter|feedback)\)$")
+# What an LMS adds to an assignment's name. Staff paste columns into lists of their own, so all are taken off.
+DECORATIONS = (
+    r" ?\(\d+\)$",  # Canvas
+    r"^assignment: | ?\(real\)$",  # Moodle, in the export of its whole gradebook
+    r" ?(\[[^\[\]]*\] ?)?\|\d+$",  # Blackboard
+    r" points grade( ?<.*>)?$",  # Brightspace
+)
+IN_WORKSHEET = ("Grade", "Bewertung", "Note", "Calificación", "Nota", "Cijfer", "Valutazione")
 EXCUSED = ("ex", "excused", "exempt")
 NOT_ASSIGNED = "n/a"
 
 
 def lab_column(sheet: ClassList, lab: str, title: str) -> int:
     table = sheet.table
-    if (column := sheet.lms.grade_column(table)) is not None:
+    if sheet.lms is MOODLE and (column := table.column(*IN_WORKSHEET)) is not None:
         return column
     short = _words(re.sub(r"_(?!\d).*", "", fold(lab)))  # lab1 of lab1_splits, but all of ps_1.
     own = {*_words(fold(lab)), *_words(fold(title))}
@@ -49,6 +57,4 @@ def _words(text: str) -> list[str]:
 
 
 def _bare(header: str) -> str:
-    """Staff paste columns into lists of their own, so every LMS's additions are taken off."""
-    decorations = "|".join(lms.decoration.pattern for lms in SYSTEMS.values() if lms.decoration)
-    return re.sub(decorations, "", fold(header))
+    return re.sub("|".join(DECORATIONS), "", fold(header))

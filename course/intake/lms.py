@@ -1,106 +1,96 @@
-"""All that may differ from one LMS to the next. Each has a module that overrides what it must."""
+"""How each LMS names what it hands out, and what staff must know to send grades and feedback back."""
 
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
 from dataclasses import dataclass
 
-from course.intake.download import Download, Upload
-from course.intake.people import NUMBER, Columns, Row, find_column, usual_columns
-from course.intake.roster import LmsName, Place, Roster, Student
-from course.tables import Table
+from course.intake.roster import KINDS, Attempt, LmsName, Person
 
-
-@dataclass
-class ClassList:
-    """An LMS's gradebook or worksheet, or a simple class list."""
-
-    table: Table
-    lms: "Lms"
-    people: dict[int, Row]  # By position in table.rows. Someone listed twice is one object.
-    identity: set[int]  # The columns that say who a row is.
-
-    @property
-    def persons(self) -> list[Row]:
-        """Each once."""
-        return list({id(person): person for person in self.people.values()}.values())
+PARTICIPANT = "particip|partecip|teilnehmer|deelnemer|delta[gk]|uczestnik|участник"  # Moodle's word for one.
+TEST_STUDENT = "studenttest"  # Canvas's.
+ANONYMOUS = (
+    "Canvas hides who handed this in, so no grade can be matched to its gradebook. Before you mark, turn off "
+    "anonymous grading, download again and collect that. `course mark` hides names by itself"
+)
+MOODLE_ORDER = (
+    "Upload the grades to Moodle before the feedback zip. Moodle skips the grade of anyone who has had "
+    "feedback since the worksheet was downloaded, unless you tick 'Allow updating records that have been "
+    "modified more recently in Moodle than in the spreadsheet'."
+)
 
 
 @dataclass(frozen=True)
-class Grade:
-    """One cell that an export filled."""
-
-    row: int
-    score: float
-    penalised: bool
-
-
-class Lms(ABC):
+class Lms:
     name: LmsName
-    unmistakable = False  # No other file is ever named as this LMS names a submission.
-    joined_by_name = False  # Its download and its gradebook share no id.
-    names_teams = False  # It puts a team's name where a person's would stand, beside an id.
-    decoration: re.Pattern[str] | None = None  # What it adds to an assignment's name in a folded header.
-    excused = ""  # What its upload takes for an excused student.
-    upload_advice = ""
-    feedback_advice = ""
-    team_feedback_advice = "If the LMS does not know the teams, only the member who handed in gets it."
+    # The name of a submission's file or folder. A group is named for a kind of key, or as `read` uses it.
+    naming: str
+    has_folders: bool = False  # No other file is ever named like them. Some sites flatten them.
+    names_teams: bool = False  # It puts a team's name where a person's would stand, beside an id.
+    excused: str = ""  # What its upload takes for an excused student.
+    upload_advice: str = ""
+    feedback_advice: str = ""
+    team_feedback_advice: str = "If the LMS does not know the teams, only the member who handed in gets it."
 
-    # The download
+    def match(self, name: str, start: int = 0) -> re.Match[str] | None:
+        return re.compile(self.naming).fullmatch(name, start)
 
-    @abstractmethod
-    def named(self, name: str) -> bool:
-        """Whether this LMS names a submission's file or folder like this."""
+    def read(self, path: tuple[str, ...], start: int = 0) -> Attempt | None:
+        """What one file's path says, with the time as written. All before `start` is the sender's name."""
+        top, *inside = path
+        if not (match := self.match(top, start)):
+            return None
+        said = defaultdict(str, match.groupdict(""))
+        keys = {kind: said[kind] for kind in KINDS if said[kind]}
+        sender = Person(keys, top[:start] + said["name"]) if keys else Person()
+        attempt = Attempt(self.name, sender, "/".join(path), said["team"] or sender.name, time=said["time"])
+        attempt.by_team, attempt.late = bool(said["team"]), bool(said["late"])
+        attempt.serial = int(said["serial"] or 0)
+        if file := said["file"]:
+            attempt.prefix, attempt.files = top.removesuffix(file), ["/".join([file, *inside])]
+        elif inside:
+            attempt.prefix, attempt.files = top + "/", ["/".join(inside)]
+        else:
+            attempt.is_link, attempt.files = True, [top]
+        return attempt
 
-    @abstractmethod
-    def sort(self, download: Download) -> None:
-        """Put each file into an upload, or leave it out with a reason."""
 
-    # The gradebook
+# The number is a participant id, which belongs to one assignment, or a team's unrelated group id.
+# Markers may see no names. Students in no group share a folder that has no number.
+MOODLE = Lms(
+    "moodle",
+    rf"(?:(?i:{PARTICIPANT}).*?|(?P<name>.*?))(?:_(?P<moodle>\d+))?"
+    r"_assignsubmission_(?:file|onlinetext|[a-z]+)_?(?P<file>.*)",
+    has_folders=True,
+    names_teams=True,
+    upload_advice=MOODLE_ORDER,
+    feedback_advice=MOODLE_ORDER,
+    team_feedback_advice="An older Moodle takes a team's number for a participant's, and gives its page to "
+    "somebody else. Read the names that it shows before you confirm.",
+)
+# Neither number is in the grade export, so only the name joins the two.
+BRIGHTSPACE = Lms(
+    "brightspace",
+    r"(?i)(?P<brightspace>\d+)-\d+ - (?:(?P<team>.+?) - )??(?P<name>(?:(?! - ).)+) - "
+    r"(?P<time>(?:(?! - ).)*?\d{4}(?:(?! - ).)*?\d\d(?:\s?[AP]M)?)(?: ?- ?(?P<file>.+))?",
+    has_folders=True,
+    feedback_advice="In the assignment, give this zip to Add Feedback Files.",
+)
+# The login follows the assignment's name, and the word "attempt" is translated. Each attempt has a receipt.
+BLACKBOARD = Lms(
+    "blackboard",
+    r"(?P<login>.+?_.+?)_[^\d_]+_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)",
+    feedback_advice="Blackboard takes no zip of feedback. Attach each page to the student's attempt.",
+)
+# A name has a user id after it. Anonymous grading gives neither.
+CANVAS = Lms(
+    "canvas",
+    r"(?:(?P<name>.*?)_)??(?P<late>LATE_)?(?(name)(?P<canvas>\d+)|anon_(?P<anonymous>[A-Za-z0-9]+))"
+    r"_(?:(?P<serial>\d+)_(?P<file>.+)|link\.html|text\.html)",
+    names_teams=True,
+    excused="EX",
+    feedback_advice="In the assignment, give this zip to Re-Upload Submissions.",
+)
+PLAIN = Lms("plain", "")  # No LMS: files or folders named after students, and a simple class list.
 
-    @abstractmethod
-    def wrote(self, table: Table) -> bool:
-        """Whether this is the LMS's own gradebook or worksheet."""
-
-    def columns(self, table: Table) -> Columns:
-        columns = usual_columns(table, (*NUMBER, "id"))
-        if columns.keys["login"] is None:
-            columns.keys["id"] = columns.keys.pop("number")
-            student = find_column(table, "student")
-            if columns.keys["id"] is None and columns.name != [student]:
-                columns.keys["id"] = student
-        return columns
-
-    def complete(self, table: Table, people: dict[int, Row]) -> None:
-        """Add to the rows what only this LMS's file says, and remove those that are not students."""
-        return None
-
-    def teams(self, sheet: ClassList, labels: Collection[str]) -> dict[int, str]:
-        """Each row's team, if the file has teams. `labels` are the names on the uploads."""
-        return {}
-
-    def join(self, sheet: ClassList, uploads: Sequence[Upload], roster: Roster) -> None:
-        """Add to the uploads what only this file says of them. Raises if it is the wrong one."""
-        return None
-
-    # The way back
-
-    def grade_column(self, table: Table) -> int | None:
-        """For a file of one assignment, where no column bears the lab's name."""
-        return None
-
-    def points_possible(self, table: Table, column: int) -> list[str]:
-        """Text that may say what the column is out of."""
-        return []
-
-    def columns_to_upload(self, sheet: ClassList, column: int) -> set[int]:
-        """An empty set keeps them all."""
-        return set()
-
-    def remarks(self, sheet: ClassList, grade: Grade, record: Student, most: float | None) -> Iterator[str]:
-        """What staff should know about one filled cell."""
-        yield from ()
-
-    def feedback_file(self, place: Place, lab: str, page: bytes) -> tuple[str, bytes] | None:
-        """The path in a zip by which the LMS finds the student, and its content. None if it cannot."""
-        return f"{place.prefix}{lab}.html", page
+# Where a name fits several, the earlier one wins.
+SYSTEMS = {lms.name: lms for lms in (MOODLE, BRIGHTSPACE, BLACKBOARD, CANVAS, PLAIN)}

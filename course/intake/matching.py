@@ -4,13 +4,11 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
-from course.intake.roster import ONE_LAB_KEYS, Kind, Person, Student
+from course.intake.roster import KINDS, ONE_LAB_KEYS, Person, Student
 from course.tables import fold
 
-# The surest first.
-KINDS: tuple[Kind, ...] = ("canvas", "moodle", "anonymous", "brightspace", "login", "id", "email", "number")
 ACCOUNTS = KINDS[:4]  # One student never has two.
 CHANGEABLE = ("login", "email")
 
@@ -34,9 +32,14 @@ def names_agree(written: str, name: str) -> bool:
     return any(word in joined if len(word) > 2 else word in _words(written) for word in words)
 
 
-def _even(kind: str, key: str) -> str:
+def _even(kind: str, key: str) -> tuple[str, str]:
     # Canvas's anonymous ids differ by case alone, and Brightspace puts a # before its ids.
-    return key if kind == "anonymous" else fold(key).removeprefix("#")
+    return kind, key if kind == "anonymous" else fold(key).removeprefix("#")
+
+
+def _keys(person: Person) -> list[tuple[str, str]]:
+    """For comparing, the surest first."""
+    return [_even(kind, person.keys[kind]) for kind in KINDS if kind in person.keys]
 
 
 class Directory:
@@ -46,13 +49,13 @@ class Directory:
         self._by_alias: dict[str, set[str]] = defaultdict(set)
         for student, record in students.items():
             for kind, key in record.keys.items():
-                self._by_key[kind, _even(kind, key)].append(student)
+                self._by_key[_even(kind, key)].append(student)
             lasting = [key for kind, key in record.keys.items() if kind not in ("moodle", "brightspace")]
             for alias in filter(None, (student, *lasting, record.email.partition("@")[0])):
                 self._by_alias[fold(alias)].add(student)
         for student, record in students.items():
             for kind, key in record.former:  # Whoever has it now comes first.
-                self._by_key.setdefault((kind, _even(kind, key)), [student])
+                self._by_key.setdefault(_even(kind, key), [student])
                 self._by_alias.setdefault(fold(key), {student})
                 self._by_alias.setdefault(fold(key.partition("@")[0]), {student})
 
@@ -83,25 +86,19 @@ class Directory:
         return {student for spelling in spellings(name) for student in self._by_name.get(spelling, ())}
 
     def sharing_a_key(self, person: Person) -> list[str]:
-        found = (
-            student
-            for kind in KINDS
-            if kind in person.keys
-            for student in self._by_key.get((kind, _even(kind, person.keys[kind])), ())
-        )
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(student for key in _keys(person) for student in self._by_key.get(key, ())))
 
     def could_be(self, person: Person, student: str) -> bool:
         """The surest kind of key that both have decides, but a student number outlasts a login or email."""
         record = self.students[student]
         common = [kind for kind in KINDS if kind in record.keys and kind in person.keys]
-        held = {(kind, _even(kind, key)) for kind, key in (*record.keys.items(), *record.former)}
-        same = {kind for kind, key in person.keys.items() if (kind, _even(kind, key)) in held}
+        held = {_even(kind, key) for kind, key in (*record.keys.items(), *record.former)}
+        same = {kind for kind, _ in held.intersection(_keys(person))}
         if "moodle" in same and not record.listed:  # Their folder may be a team's, with its own number.
             return names_agree(person.name, record.name)
         if not common or common[0] in ACCOUNTS:
             return not common or common[0] in same
-        numbered = self._by_key.get(("number", _even("number", person.keys.get("number", ""))), [])
+        numbered = self._by_key.get(_even("number", person.keys.get("number", "")), [])
         if numbered and student not in numbered and self.named(person.name).intersection(numbered):
             return False  # Their login has passed to somebody else.
         renamed = ("renamed", fold(_possible_ids(person)[0])) in held
@@ -120,9 +117,9 @@ class Directory:
         """A student for each person, none of them twice. Only students in `by_name` may be found by name."""
         found: list[str | None] = [None] * len(people)
         taken: set[str] = set()
-        for way in (self._same_id, self._same_key, self._same_alias, self._same_name):
+        for way in (self._same_id, self._same_key, self._same_alias, partial(self._same_name, by_name)):
             claims = {
-                i: [s for s in way(person, by_name) if s not in taken and self.could_be(person, s)]
+                i: [s for s in way(person) if s not in taken and self.could_be(person, s)]
                 for i, person in enumerate(people)
                 if found[i] is None
             }
@@ -133,17 +130,15 @@ class Directory:
                     taken.add(students[0])
         return found
 
-    def _same_id(self, person: Person, _: Collection[str]) -> list[str]:
+    def _same_id(self, person: Person) -> list[str]:
         kind = next(kind for kind in KINDS if kind in person.keys)
-        sharing = self._by_key.get((kind, _even(kind, person.keys[kind])), [])
-        return [student for student in sharing if self.students[student].keys.get(kind) == person.keys[kind]][
-            :1
-        ]
+        sharing = self._by_key.get(_keys(person)[0], [])
+        return [s for s in sharing if self.students[s].keys.get(kind) == person.keys[kind]][:1]
 
-    def _same_key(self, person: Person, _: Collection[str]) -> list[str]:
+    def _same_key(self, person: Person) -> list[str]:
         return [student for student in self.sharing_a_key(person) if self.could_be(person, student)][:1]
 
-    def _same_alias(self, person: Person, _: Collection[str]) -> list[str]:
+    def _same_alias(self, person: Person) -> list[str]:
         """A key of another kind, as when a class list's "id" is Canvas's. The names must not object."""
         keys = [key for kind, key in person.keys.items() if kind not in ONE_LAB_KEYS]
         keys += [person.keys["email"].partition("@")[0]] if "email" in person.keys else []
@@ -153,7 +148,7 @@ class Directory:
         named = self.named(person.name)
         return [student for student in found if not named or student in named]
 
-    def _same_name(self, person: Person, allowed: Collection[str]) -> list[str]:
+    def _same_name(self, allowed: Collection[str], person: Person) -> list[str]:
         named = self.named(person.name)
         return [student for student in named if student in allowed] if len(named) == 1 else []
 

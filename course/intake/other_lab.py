@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from course.errors import CourseError
 from course.folder import Course
-from course.intake.download import Upload
+from course.intake.download import Download
 from course.reader.choose import choose_submission
 from course.reader.model import Unreadable
 from course.reader.outline import Outline
@@ -44,19 +43,19 @@ class OtherLabs:
                 return lab
         return None
 
-    def check_download(self, path: Path, uploads: Sequence[Upload]) -> None:
+    def check_download(self, path: Path, download: Download) -> None:
         """Another lab's download would become the whole class's work."""
-        named: Counter[str] = Counter()
+        uploads, named = download.attempts, Counter[str]()
         for other in self.course.labs:
             pattern = re.compile(rf"(?i)(?<![a-z]){re.escape(other.partition('_')[0])}(?![a-z\d])")
-            named[other] = sum(any(map(pattern.search, upload.entries)) for upload in uploads)
+            named[other] = sum(any(map(pattern.search, upload.files)) for upload in uploads)
         other, count = named.most_common(1)[0]
         if count <= max(named[self.lab], len(uploads) / 2, 1):
             return
         # A class may number its labs differently, and a folder of emailed work may hold last week's.
-        contents = (upload.read() for upload in uploads if self.lab in self._outlines)
+        contents = (download.read(upload) for upload in uploads if self.lab in self._outlines)
         ours = sum(bool(self._answered(self.lab, files)) and not self.lab_of(files) for files in contents)
-        if ours > (len(uploads) / 2 if uploads[0].lms != "plain" else 0):
+        if ours > (len(uploads) / 2 if download.lms != "plain" else 0):
             return
         raise CourseError(
             f"{path}: {count} of {len(uploads)} submissions are named for {other}, not {self.lab}. "

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 
 from course.errors import CourseError
 from course.folder import Course
-from course.intake.canvas import ANONYMOUS
 from course.intake.enrolment import newcomer
 from course.intake.erased import Erased
-from course.intake.layouts import SYSTEMS
+from course.intake.lms import ANONYMOUS, BRIGHTSPACE, PLAIN, SYSTEMS
 from course.intake.matching import Directory, names_agree, new_id, spellings
 from course.intake.people import letters
 from course.intake.roster import NOBODY, Attempt, Roster, Student, everyone
@@ -30,9 +29,9 @@ class Claim:
     by_outsider: bool = False  # The LMS files it under somebody else, who would get its feedback.
 
 
-def record_answers(course: Course, lab: str, roster: Roster, who: Mapping[str, str]) -> None:
+def record_answers(roster: Roster, who: Mapping[str, str], known: Directory) -> None:
     """`who` has a student, or "nobody", for an LMS's id or for a file."""
-    known, senders = Directory(everyone(course, lab, roster.students)), set()
+    senders = set()
     for key, typed in who.items():
         found = sorted(known.called(typed)) or [NOBODY] * (fold(typed) == "nobody")
         if len(found) != 1:
@@ -42,7 +41,7 @@ def record_answers(course: Course, lab: str, roster: Roster, who: Mapping[str, s
         files = [a for a in named if (a.digest, a.sender) == (named[-1].digest, named[-1].sender)]
         sent = [] if files else [attempt for attempt in roster.attempts if attempt.sender.id == key]
         if not (files or sent):
-            raise CourseError(f"--who {key}={typed}: no file of {lab} has the name or the id {key}.")
+            raise CourseError(f"--who {key}={typed}: no file of this lab has the name or the id {key}.")
         for attempt in files + sent:
             attempt.answer = found[0] if files or attempt.lms == "plain" else None
         if sent and sent[-1].lms_id:
@@ -135,10 +134,10 @@ class Owners:
             if student in self.listed:
                 claims += [self._of_listed(attempt, student) for attempt in sent]
                 continue
-            plain = lms.name == "plain"
+            plain = lms is PLAIN
             named = sorted(self.on_roster.called(sender.id)) if plain else self.on_roster.namesakes(sender)
             doubt = f"it could be from {' or '.join(named)}" if named else "it fits nobody on the roster"
-            if not student and not (self.listed and (plain or (named and lms.joined_by_name))):
+            if not student and not (self.listed and (plain or (named and lms is BRIGHTSPACE))):
                 student = new_id(sender, self.used)
                 self._check_not_collected(sent)
                 self.students[student] = newcomer(sender, self.everybody, taken | self.listed)

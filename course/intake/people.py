@@ -1,10 +1,11 @@
-"""A person as an LMS or a class list names them, and the columns that do the naming."""
+"""A table of people, and the columns that name them."""
 
 import re
 from dataclasses import dataclass
 
-from course.intake.roster import Kind, Person
-from course.tables import Table, fold
+from course.intake.lms import Lms
+from course.intake.roster import Person
+from course.tables import Table, fold, without_escapes
 
 # Headers are compared through `letters`. The earlier name wins.
 LOGIN = ("sisloginid", "username", "login", "loginid", "netid", "userid")
@@ -26,11 +27,18 @@ class Row(Person):
 
 
 @dataclass
-class Columns:
-    """Where a table says who a row is."""
+class ClassList:
+    """An LMS's gradebook or worksheet, or a simple class list."""
 
-    keys: dict[Kind, int | None]
-    name: list[int | None]  # One column, or the last name's and the first name's.
+    table: Table
+    lms: Lms
+    people: dict[int, Row]  # By position in table.rows. Someone listed twice is one object.
+    identity: set[int]  # The columns that say who a row is.
+
+    @property
+    def persons(self) -> list[Row]:
+        """Each once."""
+        return list({id(person): person for person in self.people.values()}.values())
 
 
 def letters(text: str) -> str:
@@ -39,19 +47,24 @@ def letters(text: str) -> str:
 
 
 def find_column(table: Table, *choices: str) -> int | None:
-    names = [letters(cell) for cell in table.header]
-    name = next((choice for choice in choices if choice in names), None)
-    return None if name is None else table.column(table.header[names.index(name)])
-
-
-def usual_columns(table: Table, number: tuple[str, ...] = NUMBER) -> Columns:
-    wanted: dict[Kind, tuple[str, ...]] = {"login": LOGIN, "email": EMAIL, "number": number}
-    parts = [find_column(table, *LAST), find_column(table, *FIRST)]
-    keys = {kind: find_column(table, *choices) for kind, choices in wanted.items()}
-    return Columns(keys, [find_column(table, *NAME)] if None in parts else parts)
+    headers = {letters(cell): cell for cell in reversed(table.header)}
+    return table.column(*(headers[choice] for choice in choices if choice in headers))
 
 
 def is_filler(row: list[str]) -> bool:
     """A ruled line, or a sum that somebody added below the class."""
     words = [word for word in map(letters, row) if word and not word.isdecimal()]
     return not any(map(letters, row)) or (words in SUMS and letters(row[0]) == words[0])
+
+
+def tidy(cell: str) -> str:
+    return " ".join(without_escapes(cell).split())
+
+
+def identifier(table: Table, row: int, column: int) -> str:
+    """The cell without what spreadsheets and Brightspace add to an id: ="007", '007, 1234.0 and #007."""
+    cell = without_escapes(table.rows[row][column]).strip().removeprefix("#")
+    text = re.sub(r"""^="(.*)"$|^'(\d+)$|^(\d+)[.,]00?$""", r"\1\2\3", cell)
+    if re.fullmatch(r"\d([.,]\d+)?E\+\d+", text, re.IGNORECASE):
+        raise table.fault(row, f"a spreadsheet has rounded the id {text}. Use the file as downloaded.")
+    return "" if text == "-" else text

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from course.errors import CourseError
 from course.folder import Course
-from course.intake import moodle, submitted, timestamps
-from course.intake.roster import Doubt, Place, Question, Student, enrolled, everyone, read_roster
+from course.intake import submitted, timestamps
+from course.intake.roster import Attempt, Doubt, Question, Student, everyone, read_roster
 from course.intake.teams import members_of
 
 
@@ -23,28 +23,27 @@ class HandIn:
     extension: datetime | None = None  # Moodle's.
     question: Question | None = None  # While staff have not answered it, the result is not final.
     absent: bool = False  # The newest roster no longer lists them.
-    place: Place | None = None
+    place: Attempt | None = None  # Where in the LMS the feedback goes.
 
 
 def hand_ins(course: Course, lab: str) -> dict[str, HandIn]:
-    known = everyone(course, lab)
+    roster, known = read_roster(course, lab), everyone(course, lab)
     teams, found = members_of(known), {}
     stamps = {student: submitted.read_stamp(course.submitted(student, lab)) for student in known}
     by_hand = {s for s, record in known.items() if stamps[s] != (record.work.stamp if record.work else "")}
     newcomers = [(record.may_be, student) for student, record in known.items() if record.may_be in known]
     # In a lab that has both, neither result is final.
-    pairs = {s: pair for pair in newcomers if pair[1] in enrolled(course, lab) for s in pair}
+    pairs = {s: pair for pair in newcomers if pair[1] in roster.students for s in pair}
     for student, record in known.items():
         members = tuple(teams.get(record.team, [student]))
         found[student] = each = HandIn(members, record.team, question=record.question, absent=record.absent)
-        each.extension = moodle.read_time(record.extension) if record.extension else None
+        each.extension = _moment(timestamps.from_lms(record.extension))
         source = next((member for member in (student, *members) if member in by_hand), student)
         if work := record.work:
-            each.late, each.place = work.late, work.place
-            replaces = work.time if source in by_hand and work.time else work.replaces
-            each.replaces = datetime.fromisoformat(replaces) if replaces else None
+            each.late, each.place = work.late, None if work.place is None else roster.attempts[work.place]
+            each.replaces = _moment(work.time if source in by_hand and work.time else work.replaces)
         if work and work.time and source not in by_hand:
-            each.time = datetime.fromisoformat(work.time)
+            each.time = _moment(work.time)
         elif stamps[source].strip():
             path = course.submitted(source, lab) / timestamps.NAME
             try:
@@ -63,9 +62,13 @@ def hand_ins(course: Course, lab: str) -> dict[str, HandIn]:
     return found
 
 
+def _moment(time: str) -> datetime | None:
+    return datetime.fromisoformat(time) if time else None
+
+
 def _has_other_work(course: Course, lab: str, student: str, record: Student) -> bool:
     try:
-        files = submitted.Copy.of(course.submitted(student, lab)).files
+        files = submitted.files_in(course.submitted(student, lab))
     except PermissionError:  # Grading names the folder.
         return False
     return submitted.digest_of(files) != (record.work.digest if record.work else submitted.digest_of({}))

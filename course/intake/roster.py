@@ -11,10 +11,9 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
-from course.errors import CourseError
 from course.folder import Course
 from course.migrations.roster import migrate
-from course.stored import Damaged, Format
+from course.stored import Format
 from course.tables import without_escapes
 from course.text import by_number
 
@@ -24,6 +23,8 @@ NOBODY = ""  # Staff's answer for work that is not to count.
 LmsName = Literal["canvas", "moodle", "blackboard", "brightspace", "plain"]
 # "id" is a class list's own, and "number" is the institution's. Keys of two kinds may coincide.
 Kind = Literal["canvas", "moodle", "anonymous", "brightspace", "login", "id", "email", "number", "renamed"]
+# The surest first.
+KINDS: tuple[Kind, ...] = ("canvas", "moodle", "anonymous", "brightspace", "login", "id", "email", "number")
 ONE_LAB_KEYS: tuple[Kind, ...] = ("moodle", "anonymous", "brightspace")  # They name nobody in another lab.
 
 
@@ -39,7 +40,7 @@ class Person:
         return next(iter(self.keys.values()), "")
 
 
-@dataclass
+@dataclass(eq=False)
 class Attempt:
     lms: LmsName
     sender: Person
@@ -48,7 +49,7 @@ class Attempt:
     by_team: bool = False  # The LMS says that it is a team's.
     is_link: bool = False  # A link or text, in place of files.
     prefix: str = ""  # What the LMS put before the file's own name.
-    attachment: str = ""  # Canvas's name for the file that `prefix` belongs to.
+    attachment: str = ""  # The LMS's name for the file that `prefix` belongs to.
     time: str = ""  # ISO 8601, without an offset where the LMS gave none.
     serial: int = 0  # Canvas's attachment id, which rises with time.
     late: bool = False  # The LMS's own flag.
@@ -91,15 +92,6 @@ class Question:
     command: str  # That settles it.
 
 
-@dataclass(frozen=True)
-class Place:
-    """Where in the LMS the feedback goes."""
-
-    lms: LmsName
-    prefix: str
-    attachment: str
-
-
 @dataclass
 class Work:
     """The attempt that counts for a student, of which submitted/ has a copy."""
@@ -110,8 +102,8 @@ class Work:
     time: str  # Empty where `stamp` is staff's.
     late: bool
     replaces: str  # The time of the latest other attempt.
-    place: Place | None
-    count: int = 1  # Of the attempts that it was chosen from.
+    count: int  # Of the attempts that it was chosen from.
+    place: int | None = None  # The position of the attempt at whose place in the LMS the feedback goes.
 
 
 @dataclass
@@ -174,26 +166,20 @@ def labs_with_roster(course: Course) -> list[str]:
     return sorted((path.stem for path in course.root.glob("rosters/[!.]*.json")), key=by_number)
 
 
-def _decode(content: bytes, path: Path, saved: float) -> Roster:
-    upgrade = partial(migrate, lab=path.stem, saved=saved, without_escapes=without_escapes)
-    return replace(STORED, migrate=upgrade).decode(content, Roster, path)
-
-
-_decode_once = lru_cache(maxsize=32)(_decode)
+@lru_cache(maxsize=32)
+def _decode(content: bytes, path: Path) -> Roster:
+    advice = (
+        f"Copy {path.name}.bak, which lies beside it, over it, or restore it from a backup. "
+        "Failing that, delete it, and collect each download again, oldest first, with --roster."
+    )
+    upgrade = partial(migrate, lab=path.stem, without_escapes=without_escapes)
+    return Format(STORED.version, advice, upgrade).decode(content, Roster, path)
 
 
 def read_roster(course: Course, lab: str, *, to_change: bool = False) -> Roster:
     """Unless it is `to_change`, every caller gets the same object."""
-    path = roster_path(course, lab)
-    try:
-        return (_decode if to_change else _decode_once)(path.read_bytes(), path, path.stat().st_mtime)
-    except FileNotFoundError:
-        return Roster()
-    except Damaged:
-        raise CourseError(
-            f"{path} is damaged. Copy {path.name}.bak, which lies beside it, over it, or restore it from a "
-            f"backup. Failing that, delete it, and collect each download again, oldest first, with --roster."
-        ) from None
+    path, decode = roster_path(course, lab), _decode.__wrapped__ if to_change else _decode
+    return decode(path.read_bytes(), path) if path.exists() else Roster()
 
 
 def write_roster(course: Course, lab: str, roster: Roster) -> None:

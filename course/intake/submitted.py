@@ -3,16 +3,16 @@
 import hashlib
 import os
 import shutil
+import stat
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from course.errors import CourseError
 from course.files import PARTIAL, write_whole
 from course.folder import Course
 from course.intake import timestamps
-from course.intake.archive import is_clutter
+from course.intake.archive import walk
 from course.intake.roster import Attempt, Person, Roster, Student, Work, with_folder
 
 STAGING = ".collecting"
@@ -41,29 +41,14 @@ def read_stamp(folder: Path) -> str:
         return ""
 
 
-@dataclass
-class Copy:
-    """What a folder holds."""
-
-    files: dict[str, bytes]
-    extras: list[Path]  # Hidden files and links, which are no part of the work.
-    stamp: str
-
-    @classmethod
-    def of(cls, folder: Path) -> "Copy":
-        def refuse(error: OSError) -> None:
-            if not isinstance(error, FileNotFoundError):
-                raise error
-
-        copy = cls({}, [], read_stamp(folder))
-        for parent, _, names in os.walk(folder, onerror=refuse):
-            for path in (Path(parent, name) for name in names):
-                name = path.relative_to(folder)
-                if path.is_symlink() or (path.is_file() and any(map(is_clutter, name.parts))):
-                    copy.extras.append(name)
-                elif path.is_file() and str(name) != timestamps.NAME:
-                    copy.files[name.as_posix()] = path.read_bytes()
-        return copy
+def files_in(folder: Path) -> dict[str, bytes]:
+    """The work in a folder. Hidden files, links and timestamp.txt are no part of it."""
+    try:
+        paths = [path for path, status in walk(folder) if stat.S_ISREG(status.st_mode)]
+    except FileNotFoundError:
+        return {}
+    stamp = folder / timestamps.NAME
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path != stamp}
 
 
 def version(work: Work | None) -> str:
@@ -74,29 +59,29 @@ def adopt(course: Course, lab: str, roster: Roster) -> dict[str, str]:
     """Record what staff or nbgrader's exchange put in submitted/. Returns the version in each folder."""
     found, batch = {}, roster.next_batch
     for student in with_folder(course):
-        record = roster.students.get(student, Student())
+        record, folder = roster.students.get(student, Student()), course.submitted(student, lab)
         try:
-            copy = Copy.of(course.submitted(student, lab))
+            files, stamp = files_in(folder), read_stamp(folder)
         except PermissionError:
             found[student] = version(record.work)
             continue
-        if not copy.files:
+        if not files:
             continue
-        digest, work = digest_of(copy.files), record.work
-        found[student] = digest + copy.stamp
+        digest, work = digest_of(files), record.work
+        found[student] = digest + stamp
         if found[student] in (version(work), record.replacing):
             continue
         if work and work.digest == digest:
-            roster.attempts[work.attempt].stamp = copy.stamp
+            roster.attempts[work.attempt].stamp = stamp
             continue
         attempt = Attempt("plain", Person(), f"submitted/{student}/{lab}", digest=digest, by_hand=True)
-        attempt.files, attempt.batch, attempt.answer = sorted(copy.files), batch, student
-        if work and work.time and work.stamp == copy.stamp:
+        attempt.files, attempt.batch, attempt.answer = sorted(files), batch, student
+        if work and work.time and work.stamp == stamp:
             attempt.time = work.time
-        elif copy.stamp:
-            attempt.stamp = copy.stamp
+        elif stamp:
+            attempt.stamp = stamp
             with suppress(CourseError):  # It is named when a deadline needs it.
-                attempt.time = timestamps.read_stamp(copy.stamp.encode("latin-1"), student).isoformat()
+                attempt.time = timestamps.read_stamp(stamp.encode("latin-1"), student).isoformat()
         roster.attempts.append(attempt)
         roster.students[student] = record
     return found
@@ -105,11 +90,13 @@ def adopt(course: Course, lab: str, roster: Roster) -> dict[str, str]:
 def place(course: Course, lab: str, student: str, roster: Roster) -> None:
     """The folder changes in one step, so that nobody ever grades half an attempt."""
     folder, work = course.submitted(student, lab), roster.students[student].work
-    staging, old = folder.parent / STAGING, Copy.of(folder)
-    for name in old.extras:
-        if not os.path.lexists(target := kept(course, lab, digest_of(old.files)) / name):
+    staging, old = folder.parent / STAGING, files_in(folder)
+    beside = kept(course, lab, digest_of(old))  # Hidden files and links stay with the work.
+    for path in (path for path in folder.rglob("*") if path.is_symlink() or path.is_file()):
+        name = path.relative_to(folder).as_posix()
+        if name not in (*old, timestamps.NAME) and not os.path.lexists(target := beside / name):
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(folder / name, target, follow_symlinks=False)
+            shutil.copy(path, target, follow_symlinks=False)
     staging.mkdir(parents=True)
     if work:
         for file in roster.attempts[work.attempt].files:

@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from course.errors import CourseError
-from course.intake.classlist import identifier
 from course.intake.erased import Erased
 from course.intake.matching import Directory
-from course.intake.people import EMAIL, LOGIN, NAME, NUMBER, find_column, is_filler, letters
+from course.intake.people import EMAIL, LOGIN, NAME, NUMBER, find_column, identifier, is_filler, letters, tidy
 from course.intake.roster import Person, Student
-from course.tables import NoHeader, fold, read_table, without_escapes
+from course.tables import NoHeader, fold, read_table
 
 TEAM = ("group", "groupname", "team", "teamname", "groupcode")
 # The surest first. Canvas's export of a group set has a `user_id` too, which is no login.
@@ -34,28 +33,23 @@ def read_groups(path: Path, known: Directory, erased: Erased) -> dict[str, str]:
     teams: dict[str, str] = {}
     spelling: dict[str, str] = {}
     for index, row in enumerate(table.rows):
-        team, typed = " ".join(without_escapes(row[group]).split()), identifier(table, index, member)
+        team, typed = tidy(row[group]), identifier(table, index, member)
         if is_filler(row) or (from_canvas and not team):
             continue
-        where = f"{path}, line {table.lines[index]}"
         found = known.sharing_a_key(Person({"canvas": typed})) if from_canvas else sorted(known.called(typed))
         if not found and erased.is_called(typed):
             continue
         if not found:
-            raise CourseError(
-                f"{where}: nobody is called {typed!r}. Check the spelling, or give --roster too."
-            )
+            raise table.fault(index, f"nobody is called {typed!r}. Check the spelling, or give --roster too.")
         if len(found) > 1:
-            raise CourseError(f"{where}: {typed!r} fits {' and '.join(found)}. Write one of these ids.")
+            raise table.fault(index, f"{typed!r} fits {' and '.join(found)}. Write one of these ids.")
         if not team:  # It could mean "as above", as under a merged cell, and a team-mate would get no grade.
-            raise CourseError(
-                f"{where}: {typed} has no group. Fill it in, or delete the row if they work alone."
+            raise table.fault(
+                index, f"{typed} has no group. Fill it in, or delete the row if they work alone."
             )
         team = "" if letters(team) in NO_TEAM else spelling.setdefault(fold(team), team)
-        if teams.setdefault(found[0], team) != team:
-            raise CourseError(
-                f"{where}: {found[0]} is in both {teams[found[0]]!r} and {team!r}. Keep one row."
-            )
+        if (first := teams.setdefault(found[0], team)) != team:
+            raise table.fault(index, f"{found[0]} is in both {first!r} and {team!r}. Keep one row.")
     sizes = Counter(filter(None, teams.values()))
     if (zeros := sizes.pop("0", 0)) > max(sizes.values(), default=1):
         raise CourseError(

@@ -42,9 +42,7 @@ def earlier_attempts(root: Path, lab: str) -> list[Path]:
     return sorted(path for path in root.glob("attempts/*/*/[0-9]*/") if path.parent.name == lab)
 
 
-def migrate(
-    document: Record, version: int, lab: str, saved: float, without_escapes: Callable[[str], str]
-) -> Record:
+def migrate(document: Record, version: int, lab: str, without_escapes: Callable[[str], str]) -> Record:
     """Every student keeps the work that they had, but waits if it cannot be traced to their team."""
     old = {student: {"team": "", "keys": {}} | record for student, record in document["students"].items()}
     members, senders = defaultdict(list), defaultdict(list)
@@ -82,9 +80,15 @@ def migrate(
             attempts.setdefault(file, stray)
             command = f"course collect {lab} DOWNLOAD"
             new["question"] = {"doubt": "file", "cause": f"{file} may be theirs", "command": command}
-    # No time of collecting was stored, but only `collect` and `erase` wrote the file.
-    collected = datetime.fromtimestamp(saved, UTC).isoformat()
-    return {"students": students, "attempts": list(attempts.values()), "collected": collected}
+    return {"students": students, "attempts": list(attempts.values()), "collected": _collected(old)}
+
+
+def _collected(old: dict[str, Record]) -> datetime:
+    """It was not stored, and a copy changes a file's time. But a download is newer than the work in it."""
+    everything = [held for record in old.values() for held in record["attempts"]]
+    from_lms = [held for held in everything if held["lms"] != "plain"]
+    stamps = (held["stamp"].replace(" UTC", "Z") for held in from_lms or everything if held["stamp"])
+    return max(map(datetime.fromisoformat, stamps), default=datetime.fromtimestamp(0, UTC))
 
 
 def _last(record: Record) -> str:
@@ -108,6 +112,7 @@ def _attempt(held: Record, sender: str, record: Record, teams: set[str]) -> Reco
     return {key: held[key] for key in KEPT} | {
         "sender": {"keys": keys, "name": name},
         "origin": (prefix or f"{label}/") + held["files"][0],
+        "attachment": held["attachment"] or held["files"][0],
         "label": label,
         "by_team": by_team,
         "owner": owner,
@@ -120,11 +125,6 @@ def _work(position: int, history: list[Record], of_team: list[list[Record]]) -> 
     *earlier, held = history
     same = [theirs[-1] for theirs in of_team if theirs and theirs[-1]["digest"] == held["digest"]]
     flags = [each["late"] for each in same if each["lms"] != "plain"]
-    place = {
-        "lms": held["lms"],
-        "prefix": held["prefix"],
-        "attachment": held["attachment"] or held["files"][0],
-    }
     return {
         "attempt": position,
         "digest": held["digest"],
@@ -132,7 +132,7 @@ def _work(position: int, history: list[Record], of_team: list[list[Record]]) -> 
         "time": min((each["time"] for each in same if each["time"]), default=""),
         "late": all(flags) if flags else any(each["late"] for each in history),
         "replaces": max((each["time"] for each in earlier), default=""),
-        "place": place if held["prefix"] else None,
+        "place": position if held["prefix"] else None,
         "count": len(history),
     }
 

@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from course.gradebook.standings import Standing
-from course.intake.layouts import SYSTEMS
+from course.intake.lms import SYSTEMS
 from course.intake.present import hand_ins
 from course.publish.feedback import Pages, has_page
+from course.publish.feedback_file import feedback_file
 from course.terminal import some
 
 
@@ -25,7 +26,7 @@ def pack_feedback(pages: Pages, everybody: Sequence[Standing]) -> tuple[bytes, l
             shared = {pages.page(s.as_team if team else s, for_team=bool(team)) for s in left}
             lms = SYSTEMS[place.lms]
             notes += [lms.feedback_advice, f"Each team has one page. {lms.team_feedback_advice}" * bool(team)]
-            if len(shared) == 1 and left == members and (file := lms.feedback_file(place, lab, *shared)):
+            if len(shared) == 1 and left == members and (file := feedback_file(place, lab, *shared)):
                 files[file[0]] = file[1]
                 left = [s for s in left if team and pages.page(s) != pages.page(s.as_team)]
         files |= {f"{s.student}/{lab}.html": pages.page(s) for s in left}

@@ -1,19 +1,20 @@
 """Grades filled into the LMS's own file. No cell outside the lab's column changes."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from course.errors import CourseError
 from course.folder import Course
 from course.gradebook.sending import Way
-from course.intake.canvas import ANONYMOUS
-from course.intake.classlist import read_class_list
+from course.intake.classlist import points_rows, read_class_list
 from course.intake.enrolment import check_same_class
 from course.intake.erased import Erased
 from course.intake.grade_column import EXCUSED, NOT_ASSIGNED, lab_column, named_column
-from course.intake.lms import ClassList, Grade
+from course.intake.lms import ANONYMOUS, CANVAS, MOODLE
 from course.intake.matching import Directory
+from course.intake.people import ClassList, letters
 from course.intake.roster import everyone
 from course.publish.export import Export, is_withdrawn, outgoing
 from course.tables import fold
@@ -22,6 +23,8 @@ AMOUNT = re.compile(r"\d+(?:[.,]\d+)?")
 # An LMS would misread points in a column of words, letters or percentages.
 NOT_POINTS = re.compile(r"(in)?complete|pass(ed)?|fail(ed)?|[a-f][+-]?|[\d.,]+ ?%")
 NOT_POINTS_HEADER = re.compile(r" (complete/incomplete|letter|percentage|text)\]|<(passfail|selectbox|text)")
+POINTS_IN_HEADER = re.compile(r"(?:MaxPoints:|\[[^\[\]]*?: (?:up to )?)([\d.,]+)")  # Brightspace, Blackboard
+CANVAS_IDENTITY = {"student", "id", "sisuserid", "sisloginid", "integrationid", "rootaccount", "section"}
 WRONG_FILE = (
     "Give this course's file, and for Moodle this assignment's worksheet. Collect with it as --roster."
 )
@@ -102,8 +105,7 @@ def fill_template(course: Course, lab: str, template: Template, zeros: bool, **c
             export.send(lab, standing, label, score)
             if before not in (None, score):
                 export.remarks["Replaced a different grade"].append(f"{label} ({old} to {_number(score)})")
-            filled = Grade(row, score, bool(standing.penalty))
-            for text in sheet.lms.remarks(sheet, filled, known[student], theirs):
+            for text in _remarks(sheet, row, bool(standing.penalty), theirs is not None and score > theirs):
                 export.remarks[text].append(label)
 
     if absent:
@@ -118,9 +120,25 @@ def fill_template(course: Course, lab: str, template: Template, zeros: bool, **c
             "Scores were not scaled: add --scale, or change the LMS's points before you upload."
         )
     export.warnings += filter(None, [sheet.lms.upload_advice])
-    only = set() if template.keep_columns else sheet.lms.columns_to_upload(sheet, column)
+    only = set()
+    # Canvas posts every cell that differs from its own, so an old column undoes later marks.
+    if sheet.lms is CANVAS and not template.keep_columns:
+        identity = {i for i, cell in enumerate(table.header) if letters(cell) in CANVAS_IDENTITY}
+        only = sheet.identity | identity | {column}
     export.content = table.with_column(column, cells, only)
     return export
+
+
+def _remarks(sheet: ClassList, row: int, penalised: bool, over_maximum: bool) -> Iterator[str]:
+    """What staff should know about one filled cell."""
+    if sheet.lms is CANVAS and penalised:
+        yield "Our late penalty is already taken, so turn Canvas's own late policy off for this lab"
+    if sheet.lms is MOODLE:
+        changeable = sheet.table.column("Grade can be changed")
+        if changeable is not None and fold(sheet.table.rows[row][changeable]) == "no":
+            yield "Moodle will skip these, as their grades are locked"
+        if over_maximum:
+            yield "Moodle will skip these, as they are over its maximum"
 
 
 def _column(sheet: ClassList, wanted: str | None, lab: str, title: str) -> int:
@@ -132,7 +150,7 @@ def _column(sheet: ClassList, wanted: str | None, lab: str, title: str) -> int:
         )
     cells = [fold(table.rows[row][column]) for row in sheet.people]
     signs = [*filter(NOT_POINTS.fullmatch, cells), *NOT_POINTS_HEADER.findall(fold(table.header[column]))]
-    if signs or (sheet.lms.name == "moodle" and table.column("Scale") is not None):
+    if signs or (sheet.lms is MOODLE and table.column("Scale") is not None):
         raise CourseError(
             f"{table.path}: {table.header[column]!r} is graded in words, letters or percentages, and {lab} "
             "gives points. Set the assignment to points in the LMS, and download the file again."
@@ -142,11 +160,10 @@ def _column(sheet: ClassList, wanted: str | None, lab: str, title: str) -> int:
 
 def _owners(sheet: ClassList, known: Directory, erased: Erased) -> dict[int, str | None]:
     """Without the rows of erased students, whose work is not missing."""
-    rows = {row: p for row, p in sheet.people.items() if not erased.includes(p, known, by_name=False)}
-    people = {id(person): person for person in rows.values()}
+    erased.leave_out(sheet, known)
     # Never by name: a grade in a namesake's row would go unnoticed.
-    found = dict(zip(people, known.match(list(people.values())), strict=True))
-    return {row: found[id(person)] for row, person in rows.items()}
+    found = dict(zip(map(id, sheet.persons), known.match(sheet.persons), strict=True))
+    return {row: found[id(person)] for row, person in sheet.people.items()}
 
 
 def _number(value: float) -> str:
@@ -158,8 +175,14 @@ def _amount(text: str) -> float:
 
 
 def _points_possible(sheet: ClassList, column: int) -> float | None:
-    cells = map(fold, sheet.lms.points_possible(sheet.table, column))
-    return next((_amount(cell) for cell in cells if AMOUNT.fullmatch(cell)), None)
+    table = sheet.table
+    cells = POINTS_IN_HEADER.findall(table.header[column])
+    if sheet.lms is CANVAS:
+        cells = [row[column] for row in points_rows(table)]
+    elif sheet.lms is MOODLE:
+        maximum = table.column("Maximum Grade") or column + 1
+        cells = [cell for row in table.rows for cell in row[maximum : maximum + 1]]
+    return next((_amount(cell) for cell in map(fold, cells) if AMOUNT.fullmatch(cell)), None)
 
 
 def _decimal_point(sheet: ClassList) -> str:

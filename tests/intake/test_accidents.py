@@ -14,7 +14,7 @@ import pytest
 
 from course.folder import Course
 from course.intake.roster import enrolled, roster_path
-from course.intake.submitted import Copy, digest_of
+from course.intake.submitted import digest_of, files_in
 from tests.intake.mocks import (
     BLACKBOARD,
     CANVAS,
@@ -113,7 +113,7 @@ def test_a_kill_at_any_step_then_a_second_run_equals_one_whole_run(course, tmp_p
             break
         # Meanwhile nobody is graded on files that are not those of their record.
         for student, record in enrolled(killed, LAB).items():
-            lying = Copy.of(killed.submitted(student, LAB)).files
+            lying = files_in(killed.submitted(student, LAB))
             assert student in questions(killed) or digest_of(lying) == (record.work or EMPTY).digest
         collect(killed, download, **options)
         assert tree(killed) == tree(whole), step

@@ -4,6 +4,7 @@ import zipfile
 import pytest
 
 from course.intake import archive
+from course.intake.present import hand_ins
 from course.intake.roster import enrolled
 from tests.intake.mocks import (
     BLACKBOARD,
@@ -62,7 +63,7 @@ def test_each_format_gives_the_same_class_and_twice_changes_nothing(course, lms)
     assert (done["lms"], done["missing"]) == (lms.split()[0], ["s03"])
     assert list(done["unmatched"]) == [wrapper + "notes.txt"]
     assert work(course) == {"s01": "one", "s02": "two"}
-    prefixes = [r.work.place.prefix for r in enrolled(course, LAB).values() if r.work and r.work.place]
+    prefixes = [each.place.prefix for each in hand_ins(course, LAB).values() if each.place]
     assert prefixes == ([] if lms == "plain" else [first, second])
     if lms.startswith(("moodle", "blackboard", "brightspace")):
         assert (

@@ -10,6 +10,7 @@ import pytest
 
 from course.errors import CourseError
 from course.intake.collect import Given, collect
+from course.intake.derive import Change
 from course.intake.present import hand_ins
 from course.intake.roster import enrolled
 from tests.intake.lms import DUE, SYSTEMS, MockLms
@@ -30,7 +31,8 @@ def give(course, lms, download=True, groups=True, **more):
     path = zipped(course.root.parent / "download.zip", lms.download()) if download else None
     in_worksheet = lms.name == "moodle" and lms.knows_teams
     listed = sheet(course, lms.groups(), "groups.csv") if groups and not in_worksheet else None
-    return collect(course, LAB, Given(path, roster, listed, **more), None)
+    collect(change := Change(course, LAB, None), Given(path, roster, listed, **more))
+    return change
 
 
 def make_a_mistake(course, lms, earlier, dice):

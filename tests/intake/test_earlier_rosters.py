@@ -1,8 +1,6 @@
 """Rosters as earlier releases stored them."""
 
 import json
-import os
-from datetime import UTC, datetime
 
 import pytest
 
@@ -18,10 +16,10 @@ from tests.tiny import LAB
 def test_working_it_all_out_afresh_changes_nobodys_work_and_keeps_every_attempt(tmp_path, format):
     course = frozen_course(format, tmp_path / "course")
     for lab in LABS[format]:
-        before = work(course, lab), hand_ins(course, lab)
+        before = work(course, lab), repr(hand_ins(course, lab))
         done = collect(course, None, lab=lab)
         assert not any(student["changed"] for student in done["students"].values())
-        assert (work(course, lab), hand_ins(course, lab)) == before and questions(course, lab) == {}
+        assert (work(course, lab), repr(hand_ins(course, lab))) == before and questions(course, lab) == {}
         for attempt in read_roster(course, lab).attempts:
             assert (kept(course, lab, attempt.digest) / attempt.files[0]).is_file()
 
@@ -93,10 +91,18 @@ def test_a_file_that_was_only_named_still_holds_the_student_until_it_is_collecte
     assert (work(course), questions(course)) == ({"s01": "one", "s02": "two"}, {})
 
 
-def test_a_lab_last_collected_during_an_extension_gives_that_student_no_zero(tmp_path):
-    course, lab = frozen_course(2, tmp_path / "course"), "lab1_splits"
-    os.utime(roster_path(course, lab), (moment := datetime(2026, 2, 1, tzinfo=UTC).timestamp(), moment))
+def test_a_copy_that_lost_its_file_times_does_not_count_as_collected_after_an_extension(tmp_path):
+    course, lab = frozen_course(2, tmp_path / "course"), "lab1_splits"  # Its last work came on 2 February.
     run(course, "extend", lab, "s04", "--until", "2026-02-03 23:59")
-    run(course, "export", lab, "--zeros", "--out", "grades.csv")
-    rows = rows_by(course.root / "grades.csv", "student")
-    assert rows["s04"]["total"] == "" and rows["s01"]["total"] != ""
+
+    def totals():
+        run(course, "export", lab, "--zeros", "--out", "grades.csv")
+        return {
+            student: row["total"] for student, row in rows_by(course.root / "grades.csv", "student").items()
+        }
+
+    before = totals()
+    assert before["s04"] == "" and before["s01"] != ""
+    collect(course, course.root / "submitted", lab=lab)
+    after = totals()
+    assert (after["s04"], after["s01"]) == ("0.0", before["s01"])

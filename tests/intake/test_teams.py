@@ -64,6 +64,12 @@ def test_each_member_gets_the_grade_and_each_team_one_page(course):
     assert "older Moodle" in said
 
 
+def test_a_team_called_delta_is_not_taken_for_swedens_word_for_a_participant(course):
+    folders = {name.replace("Team A", "Delta"): text for name, text in FOLDERS.items()}
+    collect(course, folders, worksheet().replace("Team A", "Delta"))
+    assert (work(course), questions(course)) == (BY_TEAM, {})
+
+
 def test_before_moodle_4_1_each_member_has_a_folder(course):
     folders = {f"Team {t}-Test {s}_1{s[-1]}_assignsubmission_file_/a.ipynb": t for s, t in BY_TEAM.items()}
     collect(course, folders, worksheet())
