@@ -64,21 +64,17 @@ class Table:
     def fault(self, row: int, cause: str) -> CourseError:
         return CourseError(f"{self.path}, line {self.lines[row]}: {cause}")
 
-    def with_column(
-        self,
-        column: int,
-        values: Mapping[int, str],
-        only: Collection[int] = (),
-        without: Collection[int] = (),
-    ) -> bytes:
-        """The file with `values` in `column`. Rows go by position in `rows`. No workbook is `without` any."""
+    def with_column(self, column: int, values: Mapping[int, str | None], only: Collection[int] = ()) -> bytes:
+        """The file with `values` (by position in `rows`) in `column`. `only` leaves out all other columns.
+
+        A text file loses each row whose value is None.
+        """
         by_line = {self.lines[row]: value for row, value in values.items()}
         kept = [i for i in range(len(self.header)) if not only or i in only]
-        if self.encoding == "xlsx":
-            return self._as_workbook(column, by_line, kept)
-        return self._as_text(column, by_line, kept, {self.lines[row] for row in without})
+        write = self._as_workbook if self.encoding == "xlsx" else self._as_text
+        return write(column, by_line, kept)
 
-    def _as_workbook(self, column: int, values: Mapping[int, str], kept: list[int]) -> bytes:
+    def _as_workbook(self, column: int, values: Mapping[int, Any], kept: list[int]) -> bytes:
         with _workbook(self.path, self.content) as book:
             sheet, saved = book[self.sheet], io.BytesIO()
         for line, value in values.items():
@@ -94,7 +90,7 @@ class Table:
         book.save(saved)
         return saved.getvalue()
 
-    def _as_text(self, column: int, values: Mapping[int, str], kept: list[int], without: set[int]) -> bytes:
+    def _as_text(self, column: int, values: Mapping[int, str | None], kept: list[int]) -> bytes:
         """Quotes, line ends, the encoding and any byte-order mark stay as they were."""
         text, separator = decode_text(self.content)[0], self.separator
         encoded = text.encode(self.encoding, "replace")
@@ -113,7 +109,7 @@ class Table:
                 cells[column] = f'"{value}"' if separator in value or cells[column][:1] == '"' else value
             if len(kept) < len(self.header):
                 cells = [cells[i] for i in kept if i < len(cells)]
-            if start not in without:
+            if start not in values or value is not None:
                 written.append(separator.join(cells) + record[len(body) :])
         return self.content.removesuffix(encoded) + "".join(written).encode(self.encoding)
 

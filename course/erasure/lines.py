@@ -24,16 +24,16 @@ def without_student(
             return None
         table = read_table(path, lambda cells: any(header <= set(cells) for header in HEADERS))
         columns = [column for name in WHOSE if (column := table.column(name)) is not None]
-        question, passed_on, theirs = table.column("question"), {}, set()
+        question, theirs = table.column("question"), dict[int, str | None]()
         for index, row in enumerate(table.rows):
             cells = [row[column].strip().removeprefix("'") for column in columns]
             if student in cells[:1] and question is not None and (mate := mates.get(row[question].strip())):
-                passed_on[index] = mate
+                theirs[index] = mate
             elif student in cells or any(fold(cell) in codes for cell in cells):
-                theirs.add(index)
-        if table.encoding == "xlsx" or not (passed_on or theirs):
+                theirs[index] = None
+        if table.encoding == "xlsx" or not theirs:
             return None
-        rest = table.with_column(columns[0], passed_on, without=theirs)
+        rest = table.with_column(columns[0], theirs)
         return None if rest == table.content else rest
     except (CourseError, OSError, UnicodeError):
         return None  # The last search names it if need be.

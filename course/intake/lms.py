@@ -58,7 +58,7 @@ class Lms:
 # Markers may see no names. Students in no group share a folder that has no number.
 MOODLE = Lms(
     "moodle",
-    rf"(?:(?i:{PARTICIPANT}).*?|(?P<name>.*?))(?:_(?P<moodle>\d+))?"
+    rf"(?:(?i:{PARTICIPANT})\S*?(?: \d+)?|(?P<name>.*?))(?:_(?P<moodle>\d+))?"
     r"_assignsubmission_(?:file|onlinetext|[a-z]+)_?(?P<file>.*)",
     has_folders=True,
     names_teams=True,
