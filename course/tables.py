@@ -17,7 +17,7 @@ from course.reader import zips
 from course.terminal import CONTROL
 from course.text import decode_text
 
-MAX_BYTES = 500_000_000
+MAX_MB = 500
 HEADER_WITHIN = 50  # rows
 RESAVE = "Save it as CSV UTF-8 or .xlsx."
 ESCAPE = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
@@ -26,7 +26,7 @@ Row = tuple[int, list[str]]  # With the line that it starts on.
 
 
 class NoHeader(CourseError):
-    """No row passes `is_header`. Catch it to add which columns are wanted."""
+    """No row passes `is_header`."""
 
 
 def fold(text: str) -> str:
@@ -114,8 +114,8 @@ class Table:
         return self.content.removesuffix(encoded) + "".join(written).encode(self.encoding)
 
 
-def read_table(path: Path, is_header: IsHeader) -> Table:
-    """Read CSV or xlsx, zipped or not. `is_header` is shown the first rows, each cell through `fold`."""
+def read_table(path: Path, is_header: IsHeader, wanted: str = "") -> Table:
+    """CSV or xlsx, zipped or not. `is_header` sees folded rows, and `wanted` tells a user what it seeks."""
     _check_size(path, path.stat().st_size)
     content = path.read_bytes()
     try:
@@ -124,18 +124,16 @@ def read_table(path: Path, is_header: IsHeader) -> Table:
                 with zips.members(content, any_method=True) as files:
                     _check_size(path, sum(file.size for file in files))
                     if any(file.name == "xl/workbook.xml" for file in files):
-                        return _read_workbook(path, content, is_header)
+                        return _read_workbook(path, content, is_header, wanted)
                     content = _only_table(path, files).read()
     except zips.BadZip as cause:
         raise CourseError(f"{path} {cause}. Download or save it again.") from None
-    return _read_text(path, content, is_header)
+    return _read_text(path, content, is_header, wanted)
 
 
 def _check_size(path: Path, size: int) -> None:
-    if size > MAX_BYTES:
-        raise CourseError(
-            f"{path} holds over {MAX_BYTES // 10**6} MB, the limit for a table. Is it the file?"
-        )
+    if size > MAX_MB * 10**6:
+        raise CourseError(f"{path} holds over {MAX_MB} MB, the limit for a table. Is it the file?")
 
 
 def _only_table(path: Path, files: list[zips.Member]) -> zips.Member:
@@ -154,7 +152,7 @@ def _lines(text: str) -> list[str]:
     return io.StringIO(text.removesuffix("\x1a"), newline="").readlines()
 
 
-def _read_text(path: Path, content: bytes, is_header: IsHeader) -> Table:
+def _read_text(path: Path, content: bytes, is_header: IsHeader, wanted: str) -> Table:
     text, encoding = decode_text(content)
     if "\0\0" in text[:4096] or text.startswith("%PDF"):
         raise CourseError(f"{path} is not a text table: an old .xls, a PDF or a locked file? {RESAVE}")
@@ -163,7 +161,7 @@ def _read_text(path: Path, content: bytes, is_header: IsHeader) -> Table:
     separators = ",;\t|"
     if stated := re.match(r'"?sep=([,;\t|])', text, re.IGNORECASE):
         separators, lines[0] = stated[1], "\n"
-    csv.field_size_limit(MAX_BYTES)
+    csv.field_size_limit(MAX_MB * 10**6)
     found = {}
     for separator in separators:
         # Line by line, so that a stray quote in a title cannot swallow the header.
@@ -174,7 +172,7 @@ def _read_text(path: Path, content: bytes, is_header: IsHeader) -> Table:
         if header := _find_header(top, is_header):
             found[separator] = header
     if not found:
-        raise _no_header(path, next((line.strip() for line in lines if line.strip()), ""))
+        raise _no_header(path, next((line.strip() for line in lines if line.strip()), ""), wanted)
     separator = max(found, key=lambda separator: len(found[separator][1]))
     rows = _records(path, lines, found[separator][0], separator)
     return Table(path, *_body(path, rows), encoding, separator, content)
@@ -201,12 +199,12 @@ def _find_header(top: list[Row], is_header: IsHeader) -> Row | None:
     return next((row for row in found if sum(map(bool, row[1])) > 1), found[0] if found else None)
 
 
-def _no_header(path: Path, first: str) -> NoHeader:
+def _no_header(path: Path, first: str, wanted: str) -> NoHeader:
     if not first:
         return NoHeader(f"{path} is empty. Download or save it again.")
     if first.lower().startswith(("<!doctype", "<html")):
         return NoHeader(f"{path} is a web page, not a table. Download it again.")
-    return NoHeader(f"{path} has no header row with the columns needed. It starts: {first[:120]!r}.")
+    return NoHeader(f"{path} has no header row with the columns needed. It starts: {first[:120]!r}. {wanted}")
 
 
 def _body(path: Path, records: Iterator[Row]) -> tuple[int, list[str], list[list[str]], list[int]]:
@@ -238,7 +236,7 @@ def _workbook(path: Path, content: bytes, **options: bool) -> Iterator[Any]:
         raise CourseError(f"{path} is a damaged workbook ({error}). {RESAVE}") from None
 
 
-def _read_workbook(path: Path, content: bytes, is_header: IsHeader) -> Table:
+def _read_workbook(path: Path, content: bytes, is_header: IsHeader, wanted: str) -> Table:
     tables, first = [], ""
     with _workbook(path, content, data_only=True, read_only=True) as book:
         sheets = [(sheet, _rows(sheet)) for sheet in book.worksheets]
@@ -248,7 +246,7 @@ def _read_workbook(path: Path, content: bytes, is_header: IsHeader) -> Table:
             body = _body(path, iter(rows[rows.index(header) :]))
             tables.append(Table(path, *body, "xlsx", "", content, sheet.title))
     if not tables:
-        raise _no_header(path, first)
+        raise _no_header(path, first, wanted)
     if len(tables) > 1:
         names = " and ".join(repr(table.sheet) for table in tables)
         raise CourseError(f"{path}: the sheets {names} each hold such a table. Save the one you mean as CSV.")

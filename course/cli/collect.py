@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from course.folder import Course
+from course.outputs import INPUT
 from course.terminal import say, say_json, some, warn
 
 if TYPE_CHECKING:
     from course.intake.derive import Change
     from course.intake.download import Download
 
-TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 MOST_FILES = 20
 WHO = "Whose work has this id or file name in the download. STUDENT may be nobody. May be repeated."
 
@@ -19,8 +19,8 @@ WHO = "Whose work has this id or file name in the download. STUDENT may be nobod
 @click.command()
 @click.argument("lab")
 @click.argument("path", type=click.Path(exists=True, path_type=Path), required=False)
-@click.option("--roster", type=TABLE, help="The LMS's gradebook or worksheet, or a class list.")
-@click.option("--groups", type=TABLE, help="Every team, as group,student rows.")
+@click.option("--roster", type=INPUT, help="The LMS's gradebook or worksheet, or a class list.")
+@click.option("--groups", type=INPUT, help="Every team, as group,student rows.")
 @click.option("--who", multiple=True, metavar="ID=STUDENT", help=WHO)
 @click.option("--undo", is_flag=True, help="Take back a download that was collected by mistake.")
 @click.option("--admit", multiple=True, metavar="ID", help="Let an erased student be collected again.")

@@ -16,20 +16,17 @@ def rename(old: str, new: str, different: bool) -> None:
     """
     from course.erasure.rename import rename_student, tell_apart
     from course.gradebook.lock import exclusive
-    from course.intake.matching import Directory
+    from course.intake.matching import Directory, only_one
     from course.intake.roster import everyone
 
     course = Course.find()
     with exclusive(course):
         known = Directory(everyone(course, ""))
-        found = [sorted(known.with_id(typed)) for typed in (old, new)]
-        for typed, fits in zip((old, new), found, strict=True):
-            if fits[1:] or not (fits or (typed == new and not different)):
-                raise CourseError(
-                    f"{typed!r} fits {' and '.join(fits) or 'no student'}. Give one student's id."
-                )
+        one, other = (only_one(typed, known.with_id(typed)) for typed in (old, new))
+        if not one or (different and not other):
+            raise CourseError(f"{new if one else old!r} fits no student. Give one student's id.")
         # NEW may be the student's new login, which their old id answers to already.
-        old, new = found[0][0], found[1][0] if found[1] not in ([], found[0]) else new
+        old, new = one, other if other and other != one else new
         if different:
             tell_apart(course, old, new)
         elif old != new:

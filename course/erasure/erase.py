@@ -19,7 +19,7 @@ from course.folder import TRACKED, Course
 from course.gradebook import extensions, students
 from course.gradebook.decisions import answer_code
 from course.intake.erased import Erased
-from course.intake.matching import Directory
+from course.intake.matching import Directory, only_one
 from course.intake.roster import Person, Student, enrolled, labs_with_roster, teams
 from course.migrations.roster import is_unlisted_page
 from course.student_files import digest_of_file, keep_only, remembered
@@ -124,14 +124,12 @@ def _find_student(course: Course, typed: str) -> tuple[str, list[Person]]:
     lists += [*map(database.students_in, database.gradebooks(course)), dict.fromkeys(bare, Student())]
     ids = {student for each in lists for student in each}
     found = {typed} & ids or {student for each in lists for student in Directory(each).called(typed)}
-    if len(found) > 1:
-        raise CourseError(f"{typed!r} fits {' and '.join(sorted(found))}. Give one of these ids.")
     extended = (student for lab in course.labs for student in extensions.granted(course, lab, Directory({})))
     if not (found or typed in extended or Erased.read(course).is_called(typed)):
         close = difflib.get_close_matches(typed, ids, n=1)
         advice = f"Did you mean {close[0]}?" if close else "Give their id, login or email."
         raise CourseError(f"{course.root} has no student {typed!r}. Nothing was changed. {advice}")
-    student = found.pop() if found else typed
+    student = only_one(typed, found) or typed
     records = [each[student] for each in lists if student in each]
     people = [Person(record.learned | record.keys, record.name) for record in records]
     return student, people + [Person({kind: key}) for record in records for kind, key in record.former]

@@ -9,7 +9,7 @@ from course.intake import people, worksheet
 from course.intake.lms import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, PLAIN, TEST_STUDENT, Lms
 from course.intake.people import HEADERS, ClassList, Row, find_column, identifier, is_filler, letters, tidy
 from course.intake.roster import KINDS, Kind
-from course.tables import NoHeader, Table, fold, read_table
+from course.tables import Table, fold, read_table
 
 
 def read_class_list(path: Path) -> ClassList:
@@ -34,16 +34,15 @@ def read_class_list(path: Path) -> ClassList:
 
 
 def _read(path: Path) -> Table:
+    wanted = "Give the LMS's gradebook or worksheet, or a list whose first line is: id,name,email"
     try:
-        return read_table(path, lambda cells: any(letters(cell) in HEADERS for cell in cells))
-    except NoHeader as error:
+        return read_table(path, lambda cells: any(letters(cell) in HEADERS for cell in cells), wanted)
+    except CourseError:
         with suppress(CourseError):
             table = read_table(path, lambda cells: sum(map(bool, cells)) >= 5)
             if worksheet.participants(table):  # With every header translated.
                 return table
-        raise CourseError(
-            f"{error} Give the LMS's gradebook or worksheet, or a list whose first line is: id,name,email"
-        ) from None
+        raise
 
 
 def _written_by(table: Table) -> Lms:

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
 
+from course.errors import CourseError
 from course.intake.roster import KINDS, ONE_LAB_KEYS, Person, Student
 from course.tables import fold
 
@@ -30,6 +31,13 @@ def names_agree(written: str, name: str) -> bool:
     if not (joined and words) or joined in spellings(name):
         return True
     return any(word in joined if len(word) > 2 else word in _words(written) for word in words)
+
+
+def only_one(typed: str, found: Collection[str]) -> str | None:
+    """The student whom staff mean by `typed`, if any. It is an error to have found several."""
+    if len(found) > 1:
+        raise CourseError(f"{typed!r} fits {' and '.join(sorted(found))}. Give one of these ids.")
+    return next(iter(found), None)
 
 
 def _even(kind: str, key: str) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from course.folder import Course
 from course.intake.enrolment import newcomer
 from course.intake.erased import Erased
 from course.intake.lms import ANONYMOUS, BRIGHTSPACE, PLAIN, SYSTEMS
-from course.intake.matching import Directory, names_agree, new_id, spellings
+from course.intake.matching import Directory, names_agree, new_id, only_one, spellings
 from course.intake.people import letters
 from course.intake.roster import NOBODY, Attempt, Roster, Student, everyone
 from course.intake.teams import members_of
@@ -33,26 +33,25 @@ def record_answers(roster: Roster, who: Mapping[str, str], known: Directory) -> 
     """`who` has a student, or "nobody", for an LMS's id or for a file."""
     senders = set()
     for key, typed in who.items():
-        found = sorted(known.called(typed)) or [NOBODY] * (fold(typed) == "nobody")
-        if len(found) != 1:
-            fits = " and ".join(found) or "no student"
-            raise CourseError(f"--who {key}={typed}: {typed!r} fits {fits}. Give one id, or the word nobody.")
+        student = only_one(typed, known.called(typed)) or NOBODY
+        if not student and fold(typed) != "nobody":
+            raise CourseError(f"--who {key}={typed}: {typed!r} fits no student. Give an id, or nobody.")
         named = [a for a in roster.attempts if key in (a.origin, a.digest[:12]) and not a.undone]
         files = [a for a in named if (a.digest, a.sender) == (named[-1].digest, named[-1].sender)]
         sent = [] if files else [attempt for attempt in roster.attempts if attempt.sender.id == key]
         if not (files or sent):
             raise CourseError(f"--who {key}={typed}: no file of this lab has the name or the id {key}.")
         for attempt in files + sent:
-            attempt.answer = found[0] if files or attempt.lms == "plain" else None
+            attempt.answer = student if files or attempt.lms == "plain" else None
         if sent and sent[-1].lms_id:
             for owner in known.sharing_a_key(sent[-1].sender) if sent[-1].lms == "canvas" else ():
                 record = roster.students.get(owner, Student())
-                if found[0] not in (owner, NOBODY) and record.listed and "canvas" in record.keys:
+                if student not in (owner, NOBODY) and record.listed and "canvas" in record.keys:
                     raise CourseError(f"--who {key}={typed}: the roster has {owner} as {key}.")
-            if found[0] in senders:
-                raise CourseError(f"--who gives {found[0]} two ids. A student has one in a download.")
-            senders |= {found[0]} - {NOBODY}
-            roster.answers[key] = found[0]
+            if student in senders:
+                raise CourseError(f"--who gives {student} two ids. A student has one in a download.")
+            senders |= {student} - {NOBODY}
+            roster.answers[key] = student
 
 
 class Owners:

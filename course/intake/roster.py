@@ -91,6 +91,10 @@ class Question:
     cause: str
     command: str  # That settles it.
 
+    @property
+    def is_about_a_file(self) -> bool:
+        return self.doubt is Doubt.FILE
+
 
 @dataclass
 class Work:

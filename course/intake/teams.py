@@ -9,7 +9,7 @@ from course.intake.erased import Erased
 from course.intake.matching import Directory
 from course.intake.people import EMAIL, LOGIN, NAME, NUMBER, find_column, identifier, is_filler, letters, tidy
 from course.intake.roster import Person, Student
-from course.tables import NoHeader, fold, read_table
+from course.tables import fold, read_table
 
 TEAM = ("group", "groupname", "team", "teamname", "groupcode")
 # The surest first. Canvas's export of a group set has a `user_id` too, which is no login.
@@ -19,14 +19,13 @@ NO_TEAM = {"", "na", "nan", "no", "none", "null", "nil", "tbd", "unassigned", "u
 NO_TEAM |= {"alone", "solo", "individual", "nogroup", "noteam", "defaultgroup", "keine", "aucun", "ninguno"}
 
 
+def _is_header(cells: list[str]) -> bool:
+    return all({*names} & {*map(letters, cells)} for names in (TEAM, MEMBER))
+
+
 def read_groups(path: Path, known: Directory, erased: Erased) -> dict[str, str]:
     """Each student's team, from `group,student` rows."""
-    try:
-        table = read_table(
-            path, lambda cells: all({*names} & {*map(letters, cells)} for names in (TEAM, MEMBER))
-        )
-    except NoHeader as error:
-        raise CourseError(f"{error} Its first line must be: group,student") from None
+    table = read_table(path, _is_header, "Its first line must be: group,student")
     group, member = find_column(table, *TEAM), find_column(table, *MEMBER)
     assert group is not None and member is not None
     from_canvas = letters(table.header[member]) == "canvasuserid"  # It lists the whole class.
