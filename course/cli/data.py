@@ -1,14 +1,13 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from course.corpus import identity, store
 from course.errors import CourseError
+from course.folder import Course
+from course.lab.data import is_practice_forced
 from course.terminal import say, say_json, say_table, warn
-
-if TYPE_CHECKING:
-    from course.folder import Course
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NO_SITE_TABLE = (
@@ -30,12 +29,10 @@ def data() -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Show the corpus in use, and the size of its three sets."""
-    from course.corpus.store import corpus_info
-
     course = _course()
     _is_own(course)
     if as_json:
-        say_json(asdict(corpus_info(course)))
+        say_json(asdict(store.corpus_info(course)))
     else:
         _show(course)
 
@@ -44,11 +41,9 @@ def status(as_json: bool) -> None:
 @json_option
 def sites(as_json: bool) -> None:
     """Show which sites count as one institution."""
-    from course.corpus.store import load_site_table
-
     course = _course()
     _is_own(course)
-    if (table := load_site_table(course)) is None:
+    if (table := store.load_site_table(course)) is None:
         raise CourseError(NO_SITE_TABLE)
     if as_json:
         say_json(table.to_dict("records"))
@@ -64,8 +59,6 @@ def sites(as_json: bool) -> None:
 @switch_option
 def practice(switch: bool) -> None:
     """Use the synthetic practice corpus, which needs no download."""
-    from course.corpus import identity, store
-
     course = _course()
     with identity.choosing(course, identity.PRACTICE, "", switch):
         store.use_practice(course)
@@ -77,24 +70,9 @@ def practice(switch: bool) -> None:
 def fetch(switch: bool) -> None:
     """Download TCGA-Reports (11 MB) and its site table, and use them."""
     course = _course()
-    from course.corpus import identity, tcga
-    from course.corpus.importer import import_corpus
+    from course.corpus.importer import fetch_corpus
 
-    cache, notes = course.root / "data" / "downloads", []
-    try:
-        reports, labels = (tcga.download(file, cache) for file in (tcga.REPORTS, tcga.LABELS))
-    except CourseError as error:
-        raise CourseError(
-            f"{error} The corpus in use has not changed. Try again, or get the files another way and run: "
-            "course data import FILE --labels FILE --sites FILE"
-        ) from None
-    try:
-        table = tcga.download(tcga.SITES, cache)
-    except CourseError as error:  # It lies with another publisher, and only one lab needs it.
-        table = None
-        notes.append(f"{error} The reports are used without it. Run `course data fetch` again later.")
-    notes += import_corpus(course, reports, labels, table, switch=switch, command=identity.FETCH)
-    _switched(course, notes)
+    _switched(course, fetch_corpus(course, switch=switch))
 
 
 @data.command("import")
@@ -123,44 +101,35 @@ def import_(file: Path | None, labels: Path | None, sites: Path | None, switch: 
         _switched(course, import_sites(course, sites, switch=switch))
 
 
-def _course() -> "Course":
-    from course.folder import Course
-    from course.lab.data import is_practice_forced
-
+def _course() -> Course:
     if is_practice_forced():
         warn("HELD_OUT_CORPUS=practice is set, and overrides the course's choice until you unset it.")
     return Course.find()
 
 
-def _is_own(course: "Course") -> bool:
+def _is_own(course: Course) -> bool:
     """Whether this copy has the course's own corpus and site table. It warns if not."""
-    from course.corpus.identity import difference
-
-    if problem := difference(course, site_table=True):
+    if problem := identity.difference(course, site_table=True):
         warn(problem)
     return not problem
 
 
-def _switched(course: "Course", notes: list[str]) -> None:
-    from course.corpus.store import RECORD
-
+def _switched(course: Course, notes: list[str]) -> None:
     for note in notes:
         warn(note)
     _show(course)
     if _is_own(course):
-        say(f"{RECORD} records this choice: commit it, so that every copy of the course grades alike.")
+        say(f"{store.RECORD} records this choice: commit it, so that every copy of the course grades alike.")
         say("Students get these reports with the kit: course kit --out DIR")
 
 
-def _show(course: "Course") -> None:
-    from course.corpus.store import corpus_info, load_site_table
-
-    info = corpus_info(course)
+def _show(course: Course) -> None:
+    info = store.corpus_info(course)
     say(f"Corpus in use: {info.name} ({'synthetic' if info.synthetic else 'real'} reports)")
     say(info.credit)
     rows = [(pile, f"{size['reports']:,}", size["sites"]) for pile, size in info.piles.items()]
     say_table(["set", "reports", "sites"], rows)
-    if (table := load_site_table(course)) is None:
+    if (table := store.load_site_table(course)) is None:
         say(NO_SITE_TABLE)
     else:
         institutions = table["institution"].nunique()

@@ -10,7 +10,7 @@ def reproduce(as_json: bool) -> None:
 
     On real reports this takes minutes.
     """
-    from course.corpus.figures import BY_INSTITUTION, FIGURES
+    from course.corpus.figures import FIGURES
     from course.corpus.store import corpus_info, load_reports
     from course.folder import Course
 
@@ -27,22 +27,20 @@ def reproduce(as_json: bool) -> None:
 
     from course.corpus.experiments import run_experiments
 
-    outcomes, names = {}, [*FIGURES, *BY_INSTITUTION]
-    with progress("Running experiments", len(names)) as advance:
-        for outcome in run_experiments(reports):
-            outcomes[outcome.id] = outcome
+    values, causes = dict.fromkeys(FIGURES), {}
+    with progress("Running experiments", len(FIGURES)) as advance:
+        for name, value, why_not in run_experiments(reports):
+            values[name], causes[name] = value, why_not
             advance()
-    for name in names:
-        if outcomes[name].value is None:
-            warn(f"{name} cannot be run on this corpus: {outcomes[name].why_not}")
+    for name in filter(causes.get, FIGURES):
+        warn(f"{name} cannot be run on this corpus: {causes[name]}")
     if as_json:
-        say_json({name: outcomes[name].value for name in names})
+        say_json(values)
         return
     rows = []
-    for name in names:
-        experiment, printed = FIGURES.get(name) or (BY_INSTITUTION[name], None)
-        style, value = ",.0f" if printed and printed > 1 else ".3f", outcomes[name].value
-        ours = "not run" if value is None else f"{value:{style}}"
+    for name, (experiment, printed) in FIGURES.items():
+        style = ",.0f" if printed and printed > 1 else ".3f"
+        ours = "not run" if values[name] is None else f"{values[name]:{style}}"
         rows.append((name, experiment, ours, f"{printed:{style}}" if printed else ""))
     say_table(["id", "experiment", "this corpus", "textbook"], rows)
     say("The base: log-count TF-IDF without stopwords, and logistic regression with C=100.")

@@ -7,7 +7,6 @@ columns that its own training rows would have produced, and learns everything el
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -16,6 +15,7 @@ import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 from scipy.stats import chi2_contingency
 from sklearn.decomposition import TruncatedSVD
+from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer, TfidfTransformer
 from sklearn.feature_selection import SelectKBest, chi2
 from sklearn.linear_model import LogisticRegression
@@ -25,15 +25,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import Binarizer
 
-Rows = np.ndarray
-Split = tuple[Rows, Rows]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    id: str
-    value: float | None
-    why_not: str = ""  # why the corpus does not allow this experiment
+Split = tuple[np.ndarray, np.ndarray]  # The rows to learn from, and the rows to score.
+Outcome = tuple[str, float | None, str]  # The experiment's id, and its value or why the corpus gives none.
 
 
 class Corpus:
@@ -42,10 +35,8 @@ class Corpus:
         self.labels = reports["label"].to_numpy(str)
         self.sites = reports["site"].to_numpy(str)
         self.institutions = reports["institution"].to_numpy(str) if "institution" in reports else None
-        train, validation, self.sealed = (
-            np.flatnonzero(reports["pile"] == pile) for pile in ("train", "validation", "sealed")
-        )
-        self.opened = np.concatenate([train, validation])
+        rows = reports.groupby("pile").indices
+        self.opened, self.sealed = np.concatenate([rows["train"], rows["validation"]]), rows["sealed"]
         vectorizer = CountVectorizer()
         self.counts = vectorizer.fit_transform(self.texts)
         self.words = list(vectorizer.get_feature_names_out())
@@ -61,12 +52,9 @@ class Corpus:
             known, new = train_test_split(known, test_size=0.25, stratify=self.labels[known], random_state=0)
         return known, new
 
-    def predict(self, model: Any, counts: Any, split: Split, min_df: int = 1, most: int | None = None) -> Any:
-        known, new = _training_columns(counts, split, min_df, most)
-        return model.fit(known, self.labels[split[0]]).predict(new)
-
     def accuracy(self, model: Any, counts: Any, split: Split, **limits: Any) -> float:
-        return float(np.mean(self.predict(model, counts, split, **limits) == self.labels[split[1]]))
+        known, new = _training_columns(counts, split, **limits)
+        return float(model.fit(known, self.labels[split[0]]).score(new, self.labels[split[1]]))
 
     def folds(self, model: Any, counts: Any, groups: Any = None, **limits: int) -> float:
         """Mean accuracy over five folds that keep each group whole, by default each site."""
@@ -106,11 +94,6 @@ def _best(k: int) -> Pipeline:
     return _base(SelectKBest(chi2, k=k))
 
 
-def _majority(corpus: Corpus) -> float:
-    known, new = corpus.stratified()
-    return float(np.mean(corpus.labels[new] == pd.Series(corpus.labels[known]).mode()[0]))
-
-
 def _same_site(corpus: Corpus) -> float:
     # Taught sites in place of labels, 1-NN answers with its neighbor's site.
     known, new = split = corpus.stratified()
@@ -124,10 +107,8 @@ def _pieces(corpus: Corpus, k: int, min_df: int, **options: Any) -> float:
 
 
 def _after_diagnosis(corpus: Corpus) -> float:
-    found = (re.search("(?is)(?=diagnos).{,2000}", text) or [text] for text in corpus.texts)
-    return corpus.folds(
-        _best(300), CountVectorizer(stop_words="english").fit_transform(cut[0] for cut in found)
-    )
+    parts = [(re.search("(?is)(?=diagnos).{,2000}", text) or [text])[0] for text in corpus.texts]
+    return corpus.folds(_best(300), CountVectorizer(stop_words="english").fit_transform(parts))
 
 
 def _chi_square(corpus: Corpus, word: str) -> float:
@@ -138,7 +119,8 @@ def _chi_square(corpus: Corpus, word: str) -> float:
 
 
 def _macro_f1(corpus: Corpus) -> float:
-    predicted = corpus.predict(_best(300), corpus.without_stopwords(), (corpus.opened, corpus.sealed))
+    known, new = _training_columns(corpus.without_stopwords(), (corpus.opened, corpus.sealed))
+    predicted = _best(300).fit(known, corpus.labels[corpus.opened]).predict(new)
     return float(f1_score(corpus.labels[corpus.sealed], predicted, average="macro"))
 
 
@@ -168,7 +150,7 @@ EXPERIMENTS: dict[str, Callable[[Corpus], float]] = {
     "knn_val_k5_distance": lambda c: c.accuracy(_neighbors(5, "distance"), c.counts, c.stratified(True)),
     "knn_val_k301_uniform": lambda c: c.accuracy(_neighbors(301), c.counts, c.stratified(True)),
     "knn_presence_k3_test": lambda c: c.accuracy(_neighbors(3, "distance"), c.counts.sign(), c.stratified()),
-    "majority_stratified": _majority,
+    "majority_stratified": lambda c: c.accuracy(DummyClassifier(), c.counts, c.stratified()),
     "vocabulary_train": lambda c: _training_columns(c.counts, c.stratified())[0].shape[1],
     "vocabulary_all": lambda c: len(c.words),
     "chi_square_renal": partial(_chi_square, word="renal"),
@@ -190,6 +172,6 @@ def _run(name: str, corpus: Corpus) -> Outcome:
             # Keeping every column is the right answer where there are fewer than k.
             warnings.filterwarnings("ignore", "k=.* is greater than n_features")
             warnings.filterwarnings("ignore", "The number of unique classes")
-            return Outcome(name, EXPERIMENTS[name](corpus))
+            return name, EXPERIMENTS[name](corpus), ""
     except ValueError as error:  # How scikit-learn refuses too few reports, sites or words.
-        return Outcome(name, None, str(error))
+        return name, None, str(error)

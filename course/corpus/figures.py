@@ -1,7 +1,7 @@
 """The textbook's experiments, and what it reports for them on the whole of TCGA-Reports."""
 
 # id: (experiment, the textbook's figure)
-FIGURES: dict[str, tuple[str, float]] = {
+FIGURES: dict[str, tuple[str, float | None]] = {
     "majority_stratified": ("always the largest class, stratified test", 0.109),
     "vocabulary_train": ("words in the stratified training reports", 38839),
     "vocabulary_all": ("words in all reports", 43516),
@@ -28,10 +28,8 @@ FIGURES: dict[str, tuple[str, float]] = {
     "sealed_tfidf": ("sealed: the base", 0.892),
     "sealed_chi2_300": ("sealed: 300 chi-square words", 0.937),
     "sealed_chi2_300_macro_f1": ("sealed: the macro F1 of that model", 0.837),
-}
-# The textbook did not run these. They need a site table.
-BY_INSTITUTION = {
-    "cv_institution_knn1": "folds by institution: 1-NN on counts",
-    "cv_institution_tfidf": "folds by institution: the base",
-    "cv_institution_chi2_300": "folds by institution: 300 chi-square words",
+    # The textbook did not run these. They need a site table.
+    "cv_institution_knn1": ("folds by institution: 1-NN on counts", None),
+    "cv_institution_tfidf": ("folds by institution: the base", None),
+    "cv_institution_chi2_300": ("folds by institution: 300 chi-square words", None),
 }

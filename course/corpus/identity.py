@@ -21,6 +21,7 @@ STORED = Format(1, "Restore it from git, or choose the corpus again with `course
 FETCH, PRACTICE = "course data fetch", "course data practice"
 IMPORT = "course data import, with the files that it was first made from"
 FULL_NAME, FULL_SEALED = "the whole of TCGA-Reports", Size(reports=2169, sites=138)
+UNNAMED = "the imported corpus of its stored sealed scores"
 
 
 class Identity(msgspec.Struct, kw_only=True):
@@ -90,13 +91,10 @@ def choosing(course: Course, command: str, table_command: str, switch: bool) -> 
     if not (now := _in_data_folder(course)):
         return
     now.command, now.site_table_command = command or now.command, table_command or now.site_table_command
-    if own is None:
+    if own is None or (own.is_same_corpus(before) and not own.is_same_corpus(now)):
         STORED.write(course.root / RECORD, now)
-    elif not own.is_same_corpus(now):
-        if own.is_same_corpus(before):
-            STORED.write(course.root / RECORD, now)
-    else:
-        had_table = own.site_table is None or (before is not None and before.site_table == own.site_table)
+    elif own.is_same_corpus(now):
+        had_table = own.site_table in (None, before and before.site_table)
         if had_table and now.site_table != own.site_table:
             own.site_table, own.site_table_command = now.site_table, now.site_table_command
         if own.id is None:
@@ -128,13 +126,8 @@ def _describe(opened: Path) -> Identity:
 
 
 def _from_sealed_results(course: Course) -> Identity | None:
-    if not (found := sealed_size(course.root)):
+    size = sealed_size(course.root)
+    if size is None or size == _describe(data.PACKAGED).sealed:
         return None
-    size = Size(reports=found[0], sites=found[1])
-    if size == _describe(data.PACKAGED).sealed:
-        return None
-    if size == FULL_SEALED:
-        return Identity(name=FULL_NAME, id=None, sealed=size, command=FETCH)
-    return Identity(
-        name="the imported corpus of its stored sealed scores", id=None, sealed=size, command=IMPORT
-    )
+    name, command = (FULL_NAME, FETCH) if size == FULL_SEALED else (UNNAMED, IMPORT)
+    return Identity(name=name, id=None, sealed=size, command=command)

@@ -1,25 +1,43 @@
 """Tables of reports and labels -> the corpus in use. Whatever is left out or looks odd gets a note."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from course.corpus import identity, store, suitability, tcga
-from course.corpus.cells import counted, spelling_key, tidy, tidy_value
+from course.corpus.cells import cells_of, counted, one_for_each, spelling_key, table_with, values_of
 from course.corpus.piles import split_piles
 from course.corpus.sites import INSTITUTION, read_sites, site_table
 from course.errors import CourseError
 from course.folder import Course
 from course.lab.data import COLUMNS, OPEN_PILES
-from course.tables import NoHeader, Table, read_table
+from course.tables import Table
 
 ID = ("id",)
 GROUP = ("group", "site")
 TEXT = ("text",)
 LABEL = ("label", "cancer_type", "cancer type")
 SPREADSHEET_CELL = 32_767  # characters
+REPEATED_ID = "Kept, though the id is repeated (it is the group that stays whole)"
+REPEATED_PATIENT = "Kept, though the patient is repeated (all of a patient's reports stay in one set)"
+
+
+def fetch_corpus(course: Course, *, switch: bool = False) -> list[str]:
+    """As `import_corpus`, for the publisher's own files."""
+    cache, sites, notes = course.root / "data" / "downloads", None, []
+    try:
+        reports, labels = (tcga.download(file, cache) for file in (tcga.REPORTS, tcga.LABELS))
+    except CourseError as error:
+        raise CourseError(
+            f"{error} The corpus in use has not changed. Try again, or get the files another way and run: "
+            "course data import FILE --labels FILE --sites FILE"
+        ) from None
+    try:
+        sites = tcga.download(tcga.SITES, cache)
+    except CourseError as error:  # It lies with another publisher, and only one lab needs it.
+        notes.append(f"{error} The reports are used without it. Run `course data fetch` again later.")
+    return notes + import_corpus(course, reports, labels, sites, switch=switch, command=identity.FETCH)
 
 
 def import_corpus(
@@ -79,33 +97,33 @@ def _command(file: Path | None = None, labels: Path | None = None, sites: Path |
 
 def _own_sites(table: Table, reports: pd.DataFrame) -> tuple[pd.DataFrame | None, list[str]]:
     """The site table in a column of the reports' own file."""
-    if (at := table.column(*INSTITUTION)) is None:
+    if table.column(*INSTITUTION) is None:
         return None, []
-    rows = [[site, row[at]] for site, row in zip(_identities(table)[1], table.rows, strict=True)]
     try:
-        return site_table(replace(table, header=["site", "institution"], rows=rows), reports["site"])
+        return site_table(table, _sites(table), reports["site"])
     except CourseError as error:
         return None, [f"The institution column is not used. {error}"]
 
 
 def _reports_in(table: Table, labels: Path | None) -> tuple[pd.DataFrame, list[str]]:
-    ids, sites = _identities(table)
-    rows = pd.DataFrame({"barcode": ids, "site": sites, "text": _values(table, TEXT)}, index=table.lines)
-    notes, has_labels = [], table.column(*LABEL) is not None
+    has_groups, has_labels, notes = _has_groups(table), table.column(*LABEL) is not None, []
+    rows = pd.DataFrame(
+        {"barcode": _ids(table, has_groups), "site": _sites(table), "text": values_of(table, TEXT)}
+    )
     if labels:
         if has_labels:
             notes.append(
                 f"The labels come from {labels.name}; the label column of {table.path.name} is not used."
             )
-        rows["label"] = _look_up(rows["barcode"], labels, _has_groups(table))
+        rows["label"] = _look_up(rows["barcode"], labels, has_groups)
     elif has_labels:
-        rows["label"] = _values(table, LABEL)
+        rows["label"] = values_of(table, LABEL)
     else:
         raise CourseError(
             f"{table.path} has no column named label or cancer_type. Add one, or name the table of labels: "
             "--labels tcga_patient_to_cancer_type.csv"
         )
-    if table.column("group") is not None and not _has_groups(table):
+    if table.column("group") is not None and not has_groups:
         notes.append("The sites come from the barcodes. To use the group column, name the barcode column id.")
 
     def note(what: str, which: pd.Series) -> None:
@@ -122,39 +140,19 @@ def _reports_in(table: Table, labels: Path | None) -> tuple[pd.DataFrame, list[s
         spelled = rows[column].groupby(rows[column].map(spelling_key)).transform(lambda same: same.mode()[0])
         note(f"Kept, with the {what} changed to its usual case and spelling", spelled != rows[column])
         rows = rows.assign(**{column: spelled})
-    note(
-        "Kept, though the id is repeated (it is the group that stays whole)"
-        if _has_groups(table)
-        else "Kept, though the patient is repeated (all of a patient's reports stay in one set)",
-        rows.duplicated("barcode"),
-    )
-    note(
-        "Kept, though a spreadsheet seems to have cut the text short",
-        rows["text"].map(len) == SPREADSHEET_CELL,
-    )
+    note(REPEATED_ID if has_groups else REPEATED_PATIENT, rows.duplicated("barcode"))
+    is_cut = rows["text"].map(len) == SPREADSHEET_CELL
+    note("Kept, though a spreadsheet seems to have cut the text short", is_cut)
     return rows[COLUMNS].reset_index(drop=True), notes
 
 
 def _table(path: Path, needed: tuple[str, ...], role: str) -> Table:
     wanted = [tcga.BARCODE_HEADINGS + ID, needed]
-    try:
-        table = read_table(path, lambda cells: all(set(names) & set(cells) for names in wanted))
-    except NoHeader as error:
-        columns = " and one named ".join(" or ".join(n for n in names if " " not in n) for names in wanted)
-        raise CourseError(f"{error} The table of {role} needs a column named {columns}.") from None
+    columns = " and one named ".join(" or ".join(n for n in names if " " not in n) for names in wanted)
+    table = table_with(path, wanted, f"The table of {role} needs a column named {columns}.")
     if not table.rows:
         raise CourseError(f"{path} has a header but no rows. Download or save it again.")
     return table
-
-
-def _cells(table: Table, headings: tuple[str, ...]) -> list[str]:
-    at = table.column(*headings)
-    assert at is not None
-    return [tidy(row[at]) for row in table.rows]
-
-
-def _values(table: Table, headings: tuple[str, ...]) -> list[str]:
-    return [tidy_value(cell) for cell in _cells(table, headings)]
 
 
 def _has_groups(table: Table) -> bool:
@@ -163,42 +161,32 @@ def _has_groups(table: Table) -> bool:
         return table.column(*GROUP) is not None
     if table.column(*ID) is not None and table.column("group") is not None:
         return True
-    barcodes = _cells(table, tcga.BARCODE_HEADINGS)
+    barcodes = cells_of(table, tcga.BARCODE_HEADINGS)
     return not any(map(tcga.patient_in, barcodes)) and table.column(*GROUP) is not None
 
 
-def _ids(table: Table, as_given: bool) -> list[str]:
-    cells = _cells(table, ID + tcga.BARCODE_HEADINGS if as_given else tcga.BARCODE_HEADINGS + ID)
-    ids = cells if as_given else [tcga.patient_in(cell) for cell in cells]
-    for line, cell, found in zip(table.lines, cells, ids, strict=True):
-        if not found and as_given:
+def _ids(table: Table, as_given: bool) -> pd.Series:
+    cells = cells_of(table, ID + tcga.BARCODE_HEADINGS if as_given else tcga.BARCODE_HEADINGS + ID)
+    ids = cells if as_given else cells.map(tcga.patient_in)
+    for line, cell in cells[ids == ""].items():
+        if as_given:
             raise CourseError(f"{table.path}, line {line}: the id is empty. Fix or delete that row.")
-        if not found:
-            raise CourseError(
-                f"{table.path}, line {line}: {cell[:60]!r} is not a barcode such as TCGA-AB-1234, whose "
-                "middle part names the site. Fix or delete that row. For texts without barcodes, give the "
-                "columns id, group, label and text."
-            )
+        raise CourseError(
+            f"{table.path}, line {line}: {cell[:60]!r} is not a barcode such as TCGA-AB-1234, whose "
+            "middle part names the site. Fix or delete that row. For texts without barcodes, give the "
+            "columns id, group, label and text."
+        )
     return ids
 
 
-def _identities(table: Table) -> tuple[list[str], list[str]]:
-    """Each row's id and site."""
-    if _has_groups(table):
-        return _ids(table, as_given=True), _cells(table, GROUP)
-    barcodes = _ids(table, as_given=False)
-    return barcodes, [tcga.site_in(barcode) for barcode in barcodes]
+def _sites(table: Table) -> pd.Series:
+    return cells_of(table, GROUP) if _has_groups(table) else _ids(table, as_given=False).map(tcga.site_in)
 
 
 def _look_up(ids: pd.Series, path: Path, as_given: bool) -> pd.Series:
-    read = _table(path, LABEL, "labels")
-    table = pd.DataFrame({"id": _ids(read, as_given), "label": _values(read, LABEL)}, index=read.lines)
-    table = table[table["id"].isin(ids) & (table["label"] != "")]
-    table = table[~table.assign(label=table["label"].map(spelling_key)).duplicated()]
-    if table.empty:
+    table = _table(path, LABEL, "labels")
+    listed = _ids(table, as_given)
+    labels = one_for_each(listed[listed.isin(ids)], values_of(table, LABEL), path, "{} is labelled")
+    if not labels:
         raise CourseError(f"{path} labels none of the reports, such as {ids.iloc[0]}. Is it the right file?")
-    for repeated in table["id"][table.duplicated("id")][:1]:
-        both = table["label"][table["id"] == repeated]
-        places = " and ".join(f"{label!r} on line {line}" for line, label in both.items())
-        raise CourseError(f"{path}: {repeated} is labelled {places}. Keep only the right one.")
-    return ids.map(table.set_index("id")["label"]).fillna("")
+    return ids.map(labels).fillna("")

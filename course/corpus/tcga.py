@@ -2,18 +2,17 @@
 
 import hashlib
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urljoin
 
 import pandas as pd
-import pooch
 import requests
 
 from course.corpus.identity import FULL_NAME
 from course.corpus.store import Origin
 from course.errors import CourseError
+from course.files import write_whole
 from course.terminal import progress
 
 CREDIT = (
@@ -36,6 +35,9 @@ class Download:
     path: str  # Under PUBLISHER, or a whole address.
     size: int
     sha256: str
+
+    def is_intact(self, content: bytes) -> bool:
+        return hashlib.sha256(content).hexdigest() == self.sha256
 
 
 REPORTS = Download(
@@ -76,36 +78,23 @@ def origin_of(reports: pd.DataFrame) -> Origin:
 
 def download(file: Download, cache: Path) -> Path:
     """The cached copy of `file`, downloaded first if it is absent or fails its checksum."""
-    url, name = urljoin(PUBLISHER, file.path), Path(file.path).name
-
-    def with_progress(url: str, target: str, owner: object) -> None:
-        with progress(f"Downloading {name}", file.size) as advance:
-            pooch.HTTPDownloader(progressbar=_Bar(advance, file.size), chunk_size=2**16)(url, target, owner)
-
-    pooch.get_logger().setLevel("WARNING")
+    url, path, chunks = urljoin(PUBLISHER, file.path), cache / Path(file.path).name, []
+    if path.is_file() and file.is_intact(path.read_bytes()):
+        return path
     try:
-        return Path(pooch.retrieve(url, f"sha256:{file.sha256}", name, cache, downloader=with_progress))
-    except requests.HTTPError as error:
-        cause = f"the server refused ({str(error).partition(' for url')[0]})"
+        response = requests.get(url, stream=True, timeout=30)
+        with response, progress(f"Downloading {path.name}", file.size) as advance:
+            response.raise_for_status()
+            for chunk in response.iter_content(2**16):
+                chunks.append(chunk)
+                advance(len(chunk))
+    except requests.HTTPError:
+        cause = f"the server refused ({response.status_code} {response.reason})"
     except requests.RequestException as error:
         cause = f"the connection failed or broke off ({type(error).__name__})"
-    except ValueError:
+    else:
+        if file.is_intact(content := b"".join(chunks)):
+            write_whole(path, content)
+            return path
         cause = "what arrived has the wrong checksum, so it is damaged or is another file"
     raise CourseError(f"Could not download {url}: {cause}.")
-
-
-@dataclass
-class _Bar:
-    """The part of tqdm's interface that pooch drives."""
-
-    advance: Callable[[int], None]
-    left: int
-
-    def update(self, size: int) -> None:
-        step = min(size, self.left)
-        self.left -= step
-        self.advance(step)
-
-    def reset(self) -> None: ...
-
-    def close(self) -> None: ...

@@ -6,6 +6,7 @@ import functools
 import io
 import os
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import CodeType, FrameType
@@ -20,6 +21,11 @@ from course.reader.statements import MERGE
 
 State = Literal["passed", "failed", "not attempted"]
 FORM_ONLY = "has the right form. This check cannot tell whether the answer is right."
+NOT_YET = "not attempted yet."
+NOT_DEFINED = (
+    "not defined yet. Run the cell that defines it. "
+    "It must start with `def {}(`, so rename it if you pasted another function there."
+)
 
 
 class CheckFailed(Exception):
@@ -37,53 +43,34 @@ class PublicCheck:
     form_only: bool = False  # Only the grader can tell whether the answer is right.
 
     def run(self) -> tuple[State, str]:
-        namespace = self.body.__globals__
-        if holds_merge_markers(self.puzzle, namespace.get("In")):
+        puzzle, namespace, found = self.puzzle, self.body.__globals__, watch.Breaches()
+        if holds_merge_markers(puzzle, namespace.get("In")):
             return "failed", MERGE
-        if self.puzzle not in namespace:
-            return "not attempted", f"not defined yet. Run the cell that defines it. {self._keep_the_name}"
-        if not callable(namespace[self.puzzle]):
-            return (
-                "failed",
-                f"the name `{self.puzzle}` now holds a value. Run the cell that defines it again.",
-            )
-        found = watch.Breaches()
+        if puzzle not in namespace:
+            return "not attempted", NOT_DEFINED.format(puzzle)
+        if not callable(namespace[puzzle]):
+            return "failed", f"the name `{puzzle}` now holds a value. Run the cell that defines it again."
         try:
             # nbgrader fails a cell that writes to stderr, and warnings cost nothing here.
             with contextlib.redirect_stderr(sys.stdout):
-                self.body(self._watched(namespace[self.puzzle], found))
+                self.body(self._watched(namespace[puzzle], found))
         except NotImplementedError as error:
-            return "not attempted", self._waiting_for(error)
+            stub = traceback.extract_tb(error.__traceback__)[-1].name
+            is_another = stub != puzzle and stub in CHECKS
+            return "not attempted", f"it uses {stub}, so finish that first." if is_another else NOT_YET
         except Mismatch as mismatch:
             return "failed", f"{str(mismatch).splitlines()[0]}\n{found.slip}" if found.slip else str(mismatch)
         except Exception as error:
             line = watch.last_line_in(error, namespace, self.body.__code__)
             return "failed", f"{watch.describe_error(error, line)}\n{found.slip}".strip()
-        return "passed", FORM_ONLY if self.form_only else "passed the public check."
-
-    def _waiting_for(self, error: NotImplementedError) -> str:
-        trace = error.__traceback__
-        while trace and trace.tb_next:
-            trace = trace.tb_next
-        stub = trace.tb_frame.f_code.co_name if trace else self.puzzle
-        return (
-            f"it uses {stub}, so finish that first."
-            if stub in CHECKS.keys() - {self.puzzle}
-            else "not attempted yet."
-        )
-
-    @property
-    def _keep_the_name(self) -> str:
-        return f"It must start with `def {self.puzzle}(`, so rename it if you pasted another function there."
+        return "passed", FORM_ONLY if self.form_only else ""
 
     def _watched(self, function: Callable[..., Any], found: watch.Breaches) -> Callable[..., Any]:
         @functools.wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:
             result = watch.watched(function, self.off_limits, found)(*args, **kwargs)
-            if found.called:
-                raise Mismatch(watch.off_limits_message(found.called))
-            if found.changed:
-                raise Mismatch(watch.changed_input_message(found.changed))
+            require(not found.called, watch.off_limits_message(found.called))
+            require(not found.changed, watch.changed_input_message(found.changed))
             return result
 
         return call
@@ -95,8 +82,9 @@ MARKS = {"passed": "✓", "failed": "✗", "not attempted": "○"}
 INKS = {"passed": "\x1b[1;38;2;20;148;80m", "failed": "\x1b[1;38;2;224;72;66m", "not attempted": "\x1b[1m"}
 
 
-def _being_graded() -> bool:
-    return os.environ.get("NBGRADER_EXECUTION") == "autograde"
+def under_nbgrader() -> bool:
+    """True while a notebook is graded or validated."""
+    return bool(os.environ.get("NBGRADER_EXECUTION") or os.environ.get("NBGRADER_VALIDATING"))
 
 
 def check(
@@ -107,7 +95,7 @@ def check(
     def run(body: Callable[..., None]) -> None:
         forbidden = off_limits + (watch.NOT_BY_HAND if by_hand else ())
         CHECKS[puzzle] = PublicCheck(puzzle, body, forbidden, form_only)
-        if _being_graded():
+        if os.environ.get("NBGRADER_EXECUTION") == "autograde":
             return
         state, message = CHECKS[puzzle].run()
         verdict, detail = f"{MARKS[state]} {puzzle}:", message.replace("\n", "\n  ")
@@ -116,7 +104,7 @@ def check(
         # In plain black, the verdict is lost between the check's code and the next paragraph.
         if type(sys.stdout).__module__.startswith(("ipykernel", "pyodide_kernel")) and not is_static():
             verdict = f"{INKS[state]}{verdict}\x1b[0m"
-        print(f"{verdict} {detail}")
+        print(verdict, "passed the public check." if state == "passed" and not detail else detail)
 
     return run
 
@@ -126,7 +114,7 @@ def ready(*puzzles: str) -> bool:
 
     Until then it says what to do. Use it as `if ready("idf"):`, with the rest of the cell inside.
     """
-    if _being_graded() or os.environ.get("NBGRADER_VALIDATING"):
+    if under_nbgrader():
         return False
     with contextlib.redirect_stdout(io.StringIO()):
         waiting = [name for name in puzzles if name not in CHECKS or CHECKS[name].run()[0] != "passed"]

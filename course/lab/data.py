@@ -92,8 +92,8 @@ def _folder() -> Path:
     return chosen / "open" if chosen else PACKAGED
 
 
-def course_root() -> Path | None:
-    here = Path.cwd()
+def course_root(start: Path = Path()) -> Path | None:
+    here = start.absolute()
     return next((folder for folder in (here, *here.parents) if os.path.isfile(folder / "course.toml")), None)
 
 
@@ -132,8 +132,7 @@ def read_pile(folder: Path, pile: str) -> "pd.DataFrame":
 def _cached_pile(path: Path, *_version: int) -> "pd.DataFrame":
     import pandas as pd
 
-    stored = read_stored(path, COLUMNS)
-    return pd.DataFrame({column: stored[column] for column in COLUMNS})
+    return pd.DataFrame(read_stored(path, COLUMNS))
 
 
 def read_stored(path: Path, keys: list[str]) -> dict[str, Any]:

@@ -36,10 +36,9 @@ class Environment:
     names: dict[str, str]  # What each of MODULES offers, with spaces between.
 
     @classmethod
-    def here(cls) -> "Environment":
-        return cls(
-            platform.python_version(), _libraries(), {m: " ".join(sorted(_offered(m))) for m in MODULES}
-        )
+    def here(cls, modules: Collection[str] = MODULES) -> "Environment":
+        libraries = {name: version(name) for name in DISTRIBUTIONS.values()}
+        return cls(platform.python_version(), libraries, {m: " ".join(sorted(_offered(m))) for m in modules})
 
     @property
     def python_series(self) -> tuple[int, int]:
@@ -54,13 +53,9 @@ class Environment:
         return ", ".join([f"Python {self.python}", *(f"{name} {v}" for name, v in self.libraries.items())])
 
 
-def _libraries() -> dict[str, str]:
-    return {name: version(name) for name in DISTRIBUTIONS.values()}
-
-
 @cache
 def versions_here() -> str:
-    return str(Environment(platform.python_version(), _libraries(), {}))
+    return str(Environment.here(modules=()))
 
 
 @cache

@@ -23,51 +23,43 @@ from course.lab.time_limit import TimeLimit
 NOT_BY_HAND = ("sklearn", "scipy.stats", "scipy.spatial")
 
 
-def _importing(frame: FrameType | None) -> bool:
-    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
-        frame = frame.f_back
-    return frame is not None
+def _is_implicit(frame: FrameType) -> bool:
+    """An import is no call. Nor are most special methods, which serve a lazy import or an isinstance."""
+    if frame.f_code.co_name.startswith("__") and frame.f_code.co_name not in ("__init__", "__call__"):
+        return True
+    return any(
+        one.f_code.co_filename.startswith("<frozen importlib") for one, _ in traceback.walk_stack(frame)
+    )
 
 
 @contextmanager
 def calls_into(off_limits: tuple[str, ...]) -> Iterator[list[str]]:
-    """Collects the first call into any of these modules, classes or functions. Importing is no call."""
+    """Collects the first call into any of these modules, classes or functions."""
     found: list[str] = []
     if not off_limits:
         yield found
         return
     prefixes = tuple(f"{name}." for name in off_limits)
     packages = tuple(name.partition(".")[0] for name in off_limits)
+    before, collecting = sys.gettrace(), False
+    time_limit = before if isinstance(before, TimeLimit) else None
 
     def on_call(frame: FrameType, event: str, arg: Any) -> Any:
         # This runs for every call that the answer makes, so the usual path is kept short.
-        if (
-            type(module := frame.f_globals.get("__name__")) is str
-            and module.startswith(packages)
-            and not found
-        ):
-            note_call(frame, module)
+        module = frame.f_globals.get("__name__")
+        if type(module) is str and module.startswith(packages) and not (found or collecting):
+            name = frame.f_code.co_qualname
+            if (path := f"{module}.{name}.").startswith(prefixes) and not _is_implicit(frame):
+                # A decorator's inner function has no name that the student would know.
+                known = "" if "<locals>" in name else f" ({name.removesuffix('.__init__')})"
+                found.append(next(filter(path.startswith, prefixes))[:-1] + known)
         return time_limit and time_limit(frame, event, arg)
-
-    collecting = False
 
     def on_collection(phase: str, _: object) -> None:
         """The collector may close a generator that other code left open, such as KFold's. That is no call."""
         nonlocal collecting
         collecting = phase == "start"
 
-    def note_call(frame: FrameType, module: str) -> None:
-        code = frame.f_code
-        name = getattr(code, "co_qualname", code.co_name)
-        # The interpreter calls most special methods on its own, for a lazy import or an isinstance.
-        implicit = code.co_name.startswith("__") and code.co_name not in ("__init__", "__call__")
-        if f"{module}.{name}.".startswith(prefixes) and not (implicit or collecting or _importing(frame)):
-            # A decorator's inner function has no name that the student would know.
-            known = "" if "<locals>" in name else f" ({name.removesuffix('.__init__')})"
-            found.append(next(p for p in prefixes if f"{module}.{name}.".startswith(p))[:-1] + known)
-
-    before = sys.gettrace()
-    time_limit = before if isinstance(before, TimeLimit) else None
     gc.callbacks.append(on_collection)
     threading.settrace(on_call)
     sys.settrace(on_call)
@@ -90,7 +82,6 @@ class Breaches:
 
 def watched(function: Callable[..., Any], off_limits: tuple[str, ...], found: Breaches) -> Callable[..., Any]:
     """`function`, which now notes in `found` a call that is off limits and an argument that it changes."""
-
     as_written = inspect.unwrap(function)
 
     @functools.wraps(function)
@@ -139,12 +130,8 @@ def snapshot(value: Any) -> Any:
             matrix = value.tocsr(copy=True)
             matrix.sum_duplicates()
             matrix.eliminate_zeros()
-        return (
-            value.shape,
-            matrix.indptr.tolist(),
-            matrix.indices.tolist(),
-            matrix.data.astype(float).tobytes(),
-        )
+        places = matrix.indptr.astype(np.int64).tobytes(), matrix.indices.astype(np.int64).tobytes()
+        return value.shape, places, matrix.data.astype(float).tobytes()
     if isinstance(value, np.ndarray):
         return value.shape, repr(value.tolist()) if value.dtype == object else value.tobytes()
     if isinstance(value, (pd.Series, pd.DataFrame)):

@@ -10,17 +10,21 @@ from sklearn.pipeline import make_pipeline
 
 from course.corpus import store
 from course.corpus.experiments import EXPERIMENTS, Corpus, _training_columns, run_experiments
-from course.corpus.figures import BY_INSTITUTION, FIGURES
+from course.corpus.figures import FIGURES
 from course.corpus.importer import import_corpus
+from course.corpus.piles import split_piles
+from course.corpus.practice.generator import ORIGIN
 from course.lab import load
 
 
 @pytest.mark.slow
-def test_every_experiment_runs_on_the_practice_corpus(cli):
+def test_every_experiment_runs_on_part_of_the_practice_corpus(here, cli):
+    reports = store.load_reports(here).query("label in ['KIRC', 'KIRP', 'LUAD', 'LUSC']")
+    store.use_piles(here, split_piles(reports), ORIGIN, store.load_site_table(here))
     result = cli("reproduce", "--json")
     values = json.loads(result.stdout)
-    assert list(values) == [*FIGURES, *BY_INSTITUTION] and set(values) == set(EXPERIMENTS)
-    counts = {name for name, (_, printed) in FIGURES.items() if printed > 1}
+    assert list(values) == list(FIGURES) and set(values) == set(EXPERIMENTS)
+    counts = {name for name, (_, printed) in FIGURES.items() if printed and printed > 1}
     assert all(value > 0 and (value > 1) == (name in counts) for name, value in values.items())
     assert "synthetic" in result.stderr and "NOT the full corpus" in result.stderr
 
@@ -58,7 +62,7 @@ def test_counting_once_equals_fitting_a_vectorizer_on_the_training_rows(here, mi
 @pytest.mark.slow
 def test_the_cheap_experiments_match_on_the_real_sample(here, tcga):
     known = pd.read_csv(tcga / "figures.csv", index_col="id")
-    assert {name: figure for name, (_, figure) in FIGURES.items()} == known["textbook"].to_dict()
+    assert {name: figure for name, (_, figure) in FIGURES.items() if figure} == known["textbook"].to_dict()
     files = ["TCGA_Reports_sample.csv.zip", "tcga_patient_to_cancer_type.csv", "institutions.csv"]
     import_corpus(here, *(tcga / name for name in files))
     expected = {"cv_institution_knn1": 0.569, "cv_institution_chi2_300": 0.935}
@@ -67,7 +71,7 @@ def test_the_cheap_experiments_match_on_the_real_sample(here, tcga):
     ]
     expected |= known["sample"][cheap].to_dict()
     outcomes = run_experiments(store.load_reports(here), list(expected), jobs=1)
-    values = {outcome.id: outcome.value for outcome in outcomes}
+    values = {name: value for name, value, _ in outcomes}
     assert values == {
         name: pytest.approx(value, abs=1 if value > 1 else 0.005) for name, value in expected.items()
     }

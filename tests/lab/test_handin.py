@@ -81,6 +81,17 @@ def test_an_endless_loop_and_a_crash_cost_one_puzzle_each(report, monkeypatch):
     assert "✓ shout: passed" in said
 
 
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("import absent", "No module named 'absent'"), ("import os; os._exit(1)", "ended Python")],
+)
+def test_a_setup_cell_that_fails_is_not_blamed_on_the_answers(report, course, line, cause):
+    source = course.source(tiny.LAB)
+    source.write_text(source.read_text().replace("import numpy", f"{line}; import numpy", 1))
+    status, said = report(tiny.notebook())
+    assert status == 1 and cause in said and "Install the kit again" in said and "total" not in said
+
+
 def test_a_lab_that_the_kit_lacks_is_checked_by_its_own_cells(report, in_a_browser, tmp_path):
     _, said = report(tiny.notebook(total="def total(values):\n    return 1 +"), path=tmp_path / "lab9.ipynb")
     assert "✗ total: failed\n    SyntaxError: invalid syntax\n    The line: return 1 +" in said
@@ -88,7 +99,7 @@ def test_a_lab_that_the_kit_lacks_is_checked_by_its_own_cells(report, in_a_brows
     assert "✓ shout: passed" in said and "own check cells were used" in said
 
 
-def test_a_blank_notebook_with_a_puzzle_newer_than_the_kit(report):
+def test_a_blank_notebook_with_a_puzzle_newer_than_the_kit(report, in_a_browser):
     notebook = tiny.notebook(**BLANK)
     notebook["cells"].append(tiny.cell('@check("median")\ndef public_check(median):\n    pass'))
     status, said = report(notebook)
@@ -160,7 +171,7 @@ def shout(text):
     return text
 
 
-def test_an_unsaved_answer_is_pointed_out(report, monkeypatch):
+def test_an_unsaved_answer_is_pointed_out(report, in_a_browser, monkeypatch):
     monkeypatch.setattr(live, "_namespace", lambda: {"shout": shout})
     assert "differs from the saved file: shout. Save" in report(tiny.notebook(**BLANK))[1]
 
@@ -169,7 +180,7 @@ def test_an_unsaved_answer_is_pointed_out(report, monkeypatch):
     ("reply", "said"),
     [({"ipynb": tiny.notebook(**BLANK)}, "○ total: not attempted"), (None, "File > Download")],
 )
-def test_on_a_mock_of_colab(course, monkeypatch, capsys, reply, said):
+def test_on_a_mock_of_colab(course, in_a_browser, monkeypatch, capsys, reply, said):
     colab = SimpleNamespace(_message=SimpleNamespace(blocking_request=lambda *_, **__: reply))
     monkeypatch.setitem(sys.modules, "google.colab", colab)
     check_notebook()

@@ -1,30 +1,19 @@
-"""Random choices that are the same in every version of Python.
+"""The generator's random choices, which are the same in every version of Python."""
 
-Of the standard generator, only seeding and `random()` are promised never to change.
-"""
-
-import random
 from collections.abc import Sequence
-from typing import TypeVar
 
-T = TypeVar("T")
+from course.lab.cases import CaseRandom, T
 
 
-class Dice:
+class Dice(CaseRandom):
     def __init__(self, *seed: object) -> None:
-        self.roll = random.Random("/".join(map(str, seed))).random
+        super().__init__("/".join(map(str, seed)))
 
     def chance(self, probability: float) -> bool:
-        return self.roll() < probability
+        return self.random() < probability
 
     def between(self, low: int, high: int) -> int:
-        return low + int(self.roll() * (high - low + 1))
-
-    def pick(self, options: Sequence[T]) -> T:
-        return options[self.between(0, len(options) - 1)]
-
-    def shuffled(self, options: Sequence[T]) -> list[T]:
-        return sorted(options, key=lambda _: self.roll())
+        return low + self.below(high - low + 1)
 
     def some(self, options: Sequence[T], count: int) -> list[T]:
         return self.shuffled(options)[:count]

@@ -6,7 +6,7 @@ away the label at a known site, and at a new site it says nothing or points to t
 
 import re
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_uppercase, digits
 from typing import Any
@@ -55,21 +55,19 @@ TYPES, ORGANS = DISEASES["types"], DISEASES["organs"]
 CHOICE = re.compile(r"\{([^{}]*)\}|\[([^][]*)\]|#(\d+)-(\d+)|@(\w+)")
 
 
-@dataclass(eq=False)
 class House:
     """One hospital's way of writing."""
 
-    dice: Dice
-    wording: dict[str, str] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
+    def __init__(self, dice: Dice) -> None:
+        self.dice = dice
+        self.wording: dict[str, str] = {}
         self.stock = self.dice.some(PAPERWORK["stock"], 7)
         self.diagnosis_first = self.dice.chance(0.45)
         self.capitals = self.dice.chance(0.3)
         self.prints_codes = self.dice.chance(0.12)
         self.lists_blocks = self.dice.chance(0.6)
-        self.noise = OCR_NOISE * 2 * self.dice.roll()
-        self.detail = 0.2 + 0.6 * self.dice.roll()
+        self.noise = OCR_NOISE * 2 * self.dice.random()
+        self.detail = 0.2 + 0.6 * self.dice.random()
 
     def write(self, phrase: str, dice: Dice, **names: str) -> str:
         """Fill in a phrase; paperwork.toml explains the notation."""
@@ -79,8 +77,8 @@ class House:
             if low:
                 return str(dice.between(int(low), int(high)))
             if habit and habit not in self.wording:
-                self.wording[habit] = self.dice.pick(habit.split("|"))
-            chosen = self.wording[habit] if habit else names[name] if name else dice.pick(free.split("|"))
+                self.wording[habit] = self.dice.choice(habit.split("|"))
+            chosen = self.wording[habit] if habit else names[name] if name else dice.choice(free.split("|"))
             return CHOICE.sub(fill, chosen)
 
         return CHOICE.sub(fill, phrase)
@@ -105,16 +103,12 @@ def generate_with_sites(seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         rows[row] = (rows[row][0], PAPERWORK["blank_form"])
     # No real TCGA patient's code starts with Z.
     patients = dice.shuffled([f"Z{letter}{number:02}" for letter in ascii_uppercase for number in range(100)])
-    reports = pd.DataFrame(
-        [
-            (f"TCGA-{site.code}-{patients.pop()}", site.code, site.label, text)
-            for site, text in dice.shuffled(rows)
-        ],
-        columns=COLUMNS,
-    )
+    shuffled = dice.shuffled(rows)
+    reports = [(f"TCGA-{site.code}-{patients.pop()}", site.code, site.label, text) for site, text in shuffled]
     # Last, because writing uses up a house's dice.
     heading = PAPERWORK["letterhead"].partition(",")[0]
-    return reports, site_table(seed, [(s.code, s.house, s.house.write(heading, dice)) for s in sites])
+    letterheads = [(site.code, site.house, site.house.write(heading, dice)) for site in sites]
+    return pd.DataFrame(reports, columns=COLUMNS), site_table(seed, letterheads)
 
 
 def _sites(dice: Dice, houses: list[House]) -> list[Site]:
@@ -141,7 +135,7 @@ def _site_sizes(reports: int, dice: Dice) -> list[int]:
     """A few large sites and many small ones."""
     sizes = [1] * max(5, reports // REPORTS_PER_SITE)
     for _ in range(reports - sum(sizes)):
-        sizes[int(len(sizes) * dice.roll() ** 1.6)] += 1
+        sizes[int(len(sizes) * dice.random() ** 1.6)] += 1
     return sizes
 
 
@@ -154,7 +148,7 @@ def _reports(site: Site, sites: list[Site], dice: Dice) -> list[str]:
             # Another text, but the same words in the same numbers.
             reports.append(reports[-1].replace(": ", " - "))
         else:
-            author = dice.pick(sites) if dice.chance(REFERRED) else site
+            author = dice.choice(sites) if dice.chance(REFERRED) else site
             reports.append(_scanned(_report(site.label, author, dice), author.house.noise, dice))
     return reports
 
@@ -181,7 +175,7 @@ def _report(label: str, site: Site, dice: Dice) -> str:
     if house.prints_codes and dice.chance(0.7):
         diagnosis += " " + write(f"ICD-O-3: {kind['code']}.")
     findings = [_finding(kind, dice) for _ in several(kind["findings"], 5)]
-    elsewhere = ORGANS[dice.pick(list(ORGANS))]["history"]
+    elsewhere = ORGANS[dice.choice(list(ORGANS))]["history"]
     stock = [phrase for phrase in site.stock if dice.chance(0.85)]
     # The list of blocks repeats the organ, which helps neighbors on counts and is lost on presence.
     listed = dice.between(2, 9) if house.lists_blocks else 0
@@ -198,7 +192,7 @@ def _report(label: str, site: Site, dice: Dice) -> str:
 def _finding(kind: dict[str, Any], dice: Dice) -> str:
     if "look_alike" in kind and dice.chance(LOOK_ALIKE_FINDING):
         kind = TYPES[kind["look_alike"]]
-    return dice.pick(kind["findings"])
+    return dice.choice(kind["findings"])
 
 
 def _scanned(text: str, noise: float, dice: Dice) -> str:

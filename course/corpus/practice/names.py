@@ -32,6 +32,6 @@ def site_table(seed: int, sites: Sequence[tuple[str, object, str]]) -> pd.DataFr
         if hospital not in names:
             name = names[hospital] = f"{towns.pop()} {letterhead}"
         else:
-            name = dice.pick(SPELLINGS)(names[hospital]) if dice.chance(RESPELLED) else names[hospital]
+            name = dice.choice(SPELLINGS)(names[hospital]) if dice.chance(RESPELLED) else names[hospital]
         rows.append((code, name, names[hospital]))
     return pd.DataFrame(rows, columns=SITE_COLUMNS)

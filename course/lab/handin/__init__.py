@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from course.lab.checks import FORM_ONLY, MARKS
+from course.lab.checks import under_nbgrader
 from course.lab.handin import live
-from course.lab.handin.checker import CheckVerdict
+from course.lab.handin.checker import CannotRehearse, CheckVerdict
 from course.lab.handin.live import say
-from course.lab.handin.processes import CannotRehearse
 from course.lab.handin.rehearsal import Rehearsal
-from course.lab.handin.released import Release, recognize
-from course.lab.handin.update import advice_on_copy
+from course.lab.handin.released import NEWER_KIT, Copy
+from course.lab.handin.update import advice_on
 from course.lab.versions import LIBRARIES, faults_in, imported_names
 from course.reader.lab_code import lab_code_in
 from course.reader.model import SavedAnswer, Statement, Submission, Unreadable
@@ -28,49 +27,52 @@ def check_notebook(path: str | os.PathLike[str] | None = None) -> None:
 
     Save first. Without `path`, it checks the notebook that you are in.
     """
-    if not (os.environ.get("NBGRADER_EXECUTION") or os.environ.get("NBGRADER_VALIDATING")):
+    if not under_nbgrader():
         check_and_report(None if path is None else Path(path))
 
 
 def check_and_report(path: Path | None, seconds: float | None = None) -> bool:
     """Print the report, and say whether every puzzle passed."""
     try:
-        path, content, when = live.saved_notebook(path)
-        release, submission = recognize(content, path)
-        say(f"Checking {when} as {release.outline.lab}, from a fresh start...\n")
+        copy = Copy(path)
+        release, submission = copy.release, copy.submission
+        say(f"Checking {copy.description} as {release.outline.lab}, from a fresh start...\n")
         if seconds:
-            release = replace(
-                release, seconds=dict.fromkeys(submission.answers, seconds), notebook_seconds=seconds
-            )
+            limits = dict.fromkeys(submission.answers, seconds)
+            release = replace(release, seconds=limits, notebook_seconds=seconds)
         rehearsal = Rehearsal(release, submission)
-        verdicts = rehearsal.verdicts() | _version_faults(release, submission)
+        verdicts = rehearsal.verdicts() | _version_faults(copy)
     except (Unreadable, CannotRehearse) as cause:
         say(f"✗ {cause}")
         return False
     passed = {name for name, verdict in verdicts.items() if verdict.state == "passed"}
     for name, answer in submission.answers.items():
-        verdict = _explained(answer, verdicts[name], passed)
-        detail = "".join(f"\n    {line}" for line in verdict.message.splitlines())
-        state = FORM_ONLY if verdicts[name].form_only and verdict.state == "passed" else verdict.state
-        say(f"{MARKS[verdict.state]} {name}: {state}{detail}")
+        verdict = verdicts[name]
+        if name in passed:
+            say(f"✓ {name}: {verdict.message or 'passed'}")
+        elif verdict.state == "not attempted" and not answer.attempted:
+            say(f"○ {name}: not attempted")
+        else:
+            causes = _causes(answer, verdict, rehearsal.loader.load_errors(name), passed)
+            say(_indented(f"✗ {name}: failed", *causes))
     for name, text in submission.written.items():
         question = f"question {release.outline.headings[name]}"
         say(f"✓ {question}: answered" if text else f"○ {question}: no answer")
-    about_copy = release.caution or advice_on_copy(release, submission, content)
-    if cautions := [
-        *filter(None, [about_copy]),
-        *_cautions(release, submission, verdicts),
-        *submission.notes,
-        *rehearsal.loader.notes,
-    ]:
-        say("\n" + "\n".join("Note: " + caution.replace("\n", "\n    ") for caution in cautions))
+    if notes := [*_cautions(copy, verdicts), *submission.notes, *rehearsal.loader.notes]:
+        say("".join(f"\nNote: {_indented(note)}" for note in notes))
     say(f"\n{len(passed)} of {len(submission.answers)} puzzles pass the public checks.")
     say("The grader also tries other inputs, so read each puzzle's contract once more.")
     return len(passed) == len(submission.answers)
 
 
-def _version_faults(release: Release, submission: Submission) -> dict[str, CheckVerdict]:
+def _indented(*lines: str) -> str:
+    """All but the first line."""
+    return "\n".join(lines).replace("\n", "\n    ")
+
+
+def _version_faults(copy: Copy) -> dict[str, CheckVerdict]:
     """A verdict for each answer that works here, and cannot on the grader's versions."""
+    release, submission = copy.release, copy.submission
     if release.grader is None:
         return {}
     setup = [one.source for cell in release.outline.setup for one in parse_cell(cell)]
@@ -87,23 +89,29 @@ def _used_by(submission: Submission, puzzle: str) -> list[Statement]:
     return [submission.statements[at] for at in sorted(submission.answers[puzzle].uses)]
 
 
-def _explained(answer: SavedAnswer, verdict: CheckVerdict, passed: set[str]) -> CheckVerdict:
-    if verdict.state == "passed" or (verdict.state == "not attempted" and not answer.attempted):
-        return replace(verdict, message="")
+def _causes(
+    answer: SavedAnswer, verdict: CheckVerdict, load_errors: list[str], passed: set[str]
+) -> list[str]:
     if answer.problem:
-        return CheckVerdict("failed", answer.problem)
-    waiting = [name for name in answer.calls if name not in passed]
-    lines = [] if verdict.unknown_name in waiting else [verdict.message]
+        return [answer.problem]
+    waiting, causes = [name for name in answer.calls if name not in passed], load_errors
     if verdict.state == "not attempted":
-        lines = ["It still raises NotImplementedError, or the saved file does not define it."]
-    if verdict.unknown_name and verdict.unknown_name not in waiting:
-        lines.append(STALE)
-    if waiting:
-        lines.append(f"It uses {' and '.join(waiting)}, so finish that first.")
-    return CheckVerdict("failed", "\n".join(lines))
+        causes = causes or ["It still raises NotImplementedError, or the saved file does not define it."]
+    elif verdict.unknown_name not in waiting:
+        causes = [*causes, verdict.message]
+        if verdict.unknown_name and not load_errors:
+            causes.append(STALE)
+    return [*causes, f"It uses {' and '.join(waiting)}, so finish that first."] if waiting else causes
 
 
-def _cautions(release: Release, submission: Submission, verdicts: dict[str, CheckVerdict]) -> Iterator[str]:
+def _cautions(copy: Copy, verdicts: dict[str, CheckVerdict]) -> Iterator[str]:
+    release, submission, grader = copy.release, copy.submission, copy.release.grader
+    if release.caution:
+        yield release.caution
+    if copy.unknown_puzzles:
+        yield f"Your kit does not know {copy.unknown_puzzles}, so that was not checked. {NEWER_KIT}"
+    elif advice := advice_on(copy):
+        yield advice
     if differing := live.unsaved(submission):
         yield f"What you last ran differs from the saved file: {', '.join(differing)}. Save, and check again."
     used = {puzzle: _used_by(submission, puzzle) for puzzle in submission.answers}
@@ -115,7 +123,6 @@ def _cautions(release: Release, submission: Submission, verdicts: dict[str, Chec
             f"Code in the workbench is needed by: {', '.join(users)}. The grader has to run it again, within "
             "its time limit. It is safer to type the numbers, or the code, into the answer cell."
         )
-    grader = release.grader
     for name, verdict in verdicts.items():
         for warning in verdict.outdated if grader else ():
             if not any(word in warning for word in PROVIDED):

@@ -11,9 +11,11 @@ from typing import Any
 from course.lab import checks
 from course.lab.case_seed import EXAMPLE_LOGIN
 from course.lab.cases import as_login
+from course.lab.handin.released import NEWER_KIT
 from course.lab.time_limit import OutOfTime, TimeLimit
 from course.lab.watch import describe_error, last_line_in
 from course.reader.model import Statement
+from course.reader.outline import Outline
 from course.runner.loader import Failure, Trouble
 from course.runner.session import Session
 
@@ -21,34 +23,39 @@ from course.runner.session import Session
 PATIENCE = 3
 
 
+class CannotRehearse(Exception):
+    """The fault lies with the installation, not with the notebook."""
+
+
 @dataclass(frozen=True)
 class CheckVerdict:
     state: checks.State
     message: str = ""
-    unknown_name: str = ""  # Set if it failed for a name that nothing defines.
+    unknown_name: str | None = None  # Set if it failed for a name that nothing defines.
     outdated: tuple[str, ...] = ()  # What a library warned that it will drop, with the student's line.
-    form_only: bool = False
 
 
-def too_slow(seconds: float) -> str:
-    return f"It ran for more than the limit of {seconds:g} seconds. Is there an endless loop?"
-
-
-def _is_the_example(my_login: Any) -> bool:
-    return as_login(my_login()) == EXAMPLE_LOGIN
+def too_slow(seconds: float) -> CheckVerdict:
+    return CheckVerdict(
+        "failed", f"It ran for more than the limit of {seconds:g} seconds. Is there an endless loop?"
+    )
 
 
 class Checker:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, outline: Outline, namespace: dict[str, Any] | None = None) -> None:
+        try:
+            self._session = Session(outline.setup, list(outline.puzzles), namespace)
+        except (Exception, SystemExit) as error:
+            raise CannotRehearse(f"The lab's setup cell failed. {error!r}\nInstall the kit again.") from None
 
     def _limit(self, seconds: float) -> TimeLimit | contextlib.nullcontext[None]:
         """A process of its own has an alarm instead."""
-        return (
-            TimeLimit(self._session.namespace, seconds)
-            if self._session.is_guest
-            else contextlib.nullcontext()
-        )
+        session = self._session
+        return TimeLimit(session.namespace, seconds) if session.is_guest else contextlib.nullcontext()
+
+    def _work_done(self) -> float:
+        """In seconds. A browser cannot tell."""
+        return 0 if self._session.is_guest else time.thread_time()
 
     def run(self, statement: Statement, seconds: float) -> tuple[Failure | None, float]:
         started = time.monotonic()
@@ -62,7 +69,7 @@ class Checker:
 
     def check(self, puzzle: str, source: str, seconds: float) -> CheckVerdict:
         """Like a grader, the check sees the student's answers, and none of their other names."""
-        session = self._session
+        session, started = self._session, self._work_done()
         answers = {name: session.answer(name) for name in session.answers}
         if puzzle not in answers:
             return CheckVerdict("not attempted")
@@ -70,28 +77,28 @@ class Checker:
         with contextlib.suppress(Exception):
             exec(session.compile(source), session.setup_names | answers)
         if puzzle not in checks.CHECKS:
-            return CheckVerdict(
-                "failed", "Its check cell is damaged. Install the newest kit from your instructor."
-            )
+            return CheckVerdict("failed", f"Its check cell is damaged. {NEWER_KIT}")
         session.reseed()
         state: checks.State
         with self._outdated_uses() as outdated, self._limit(PATIENCE * seconds) as limit:
             try:
-                try:
-                    state, message = checks.CHECKS[puzzle].run()
-                    if state == "passed" and puzzle == "my_login" and _is_the_example(answers[puzzle]):
-                        state, message = "failed", f"{EXAMPLE_LOGIN} is the example's login. Type your own."
-                finally:
-                    session.patches.undo()
+                state, message = self._outcome(puzzle, answers[puzzle])
             except BaseException as stop:  # exit(), for one.
                 self._pass_on_interrupt(stop)
                 state, message = "failed", describe_error(stop, last_line_in(stop, session.namespace))
-        if limit and limit.is_up:
-            return CheckVerdict("failed", too_slow(seconds))
-        unknown = session.raised.name if isinstance(session.raised, NameError) and state != "passed" else ""
-        return CheckVerdict(
-            state, message, unknown or "", tuple(dict.fromkeys(outdated)), checks.CHECKS[puzzle].form_only
-        )
+        if (limit and limit.is_up) or self._work_done() - started > seconds:
+            return too_slow(seconds)
+        unknown = session.raised.name if isinstance(session.raised, NameError) else None
+        return CheckVerdict(state, message, unknown, tuple(dict.fromkeys(outdated)))
+
+    def _outcome(self, puzzle: str, answer: Any) -> tuple[checks.State, str]:
+        try:
+            state, message = checks.CHECKS[puzzle].run()
+            if state == "passed" and puzzle == "my_login" and as_login(answer()) == EXAMPLE_LOGIN:
+                return "failed", f"{EXAMPLE_LOGIN} is the example's login. Type your own."
+            return state, message
+        finally:
+            self._session.patches.undo()
 
     def _pass_on_interrupt(self, error: BaseException | None) -> None:
         if isinstance(error, KeyboardInterrupt) and self._session.is_guest:

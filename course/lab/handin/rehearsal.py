@@ -1,7 +1,6 @@
 """Loads each answer by the grader's own runs, and runs its public check in place of the grader."""
 
 import contextlib
-from dataclasses import replace
 
 from course.lab.handin.checker import CheckVerdict
 from course.lab.handin.processes import FreshProcess, ThisProcess
@@ -9,6 +8,8 @@ from course.lab.handin.released import Release
 from course.reader.model import Submission
 from course.runner.loader import GaveUp, Loader
 from course.runner.runs import Run, runs_to_try
+
+USUAL_SECONDS = 10.0
 
 
 class Rehearsal:
@@ -28,7 +29,8 @@ class Rehearsal:
             process = self.loader.load(run)
         except GaveUp as cause:
             return CheckVerdict("failed", f"Your notebook {cause}.")
-        return process.check(puzzle, self._checks[f"test_{puzzle}"], self._release.seconds_for(puzzle))
+        seconds = self._release.seconds.get(puzzle, USUAL_SECONDS)
+        return process.check(puzzle, self._checks[f"test_{puzzle}"], seconds)
 
     def verdicts(self) -> dict[str, CheckVerdict]:
         verdicts: dict[str, CheckVerdict] = {}
@@ -40,15 +42,7 @@ class Rehearsal:
             for name, run in runs:
                 verdict = self._check(name, run)
                 best = verdicts.setdefault(name, verdict)
-                is_clearer = verdict.state == "failed" and (
-                    best.state == "not attempted" or best.unknown_name
-                )
-                if verdict.state == "passed" or is_clearer:
+                is_vague = best.state == "not attempted" or best.unknown_name
+                if verdict.state == "passed" or (verdict.state == "failed" and is_vague):
                     verdicts[name] = verdict
-        return {name: self._with_causes(name, verdict) for name, verdict in verdicts.items()}
-
-    def _with_causes(self, puzzle: str, verdict: CheckVerdict) -> CheckVerdict:
-        if verdict.state == "passed" or not (causes := self.loader.load_errors(puzzle)):
-            return verdict
-        own = [verdict.message] if verdict.state == "failed" else []
-        return replace(verdict, state="failed", message="\n".join(causes + own), unknown_name="")
+        return verdicts
