@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from course.errors import CourseError
-from course.tables import NoHeader, Table, fold, read_table
+from course.tables import Table, fold, read_table
 from course.terminal import some
 
 Headings = tuple[str, ...]  # The names that one column may have.
@@ -18,10 +18,7 @@ NOTHING = {"", "-", "na", "n/a", "nan", "null", "#n/a", "#name?", "#value!", "#r
 
 
 def table_with(path: Path, columns: list[Headings], advice: str) -> Table:
-    try:
-        return read_table(path, lambda cells: all({*headings} & {*cells} for headings in columns))
-    except NoHeader as error:
-        raise CourseError(f"{error} {advice}") from None
+    return read_table(path, lambda cells: all({*headings} & {*cells} for headings in columns), advice)
 
 
 def cells_of(table: Table, headings: Headings) -> pd.Series:

@@ -19,7 +19,7 @@ from course.lab import load
 
 @pytest.mark.slow
 def test_every_experiment_runs_on_part_of_the_practice_corpus(here, cli):
-    reports = store.load_reports(here).query("label in ['KIRC', 'KIRP', 'LUAD', 'LUSC']")
+    reports = store.load_reports(here).query("label != 'CHOL'")[:550]
     store.use_piles(here, split_piles(reports), ORIGIN, store.load_site_table(here))
     result = cli("reproduce", "--json")
     values = json.loads(result.stdout)

@@ -105,7 +105,7 @@ def _could_be(ours: Cell, cell: SavedCell) -> bool:
 def _own_cell(text: str, is_code: bool, tags: Collection[str]) -> NotebookCell:
     """A cell of the student's own, which nothing grades or locks."""
     made = {"id": uuid.uuid4().hex[:8], "metadata": {"tags": list(tags)} if tags else {}, "source": text}
-    code = {"cell_type": "code", "execution_count": None, "outputs": []}
+    code: NotebookCell = {"cell_type": "code", "execution_count": None, "outputs": []}
     return made | (code if is_code else {"cell_type": "markdown"})
 
 
