@@ -7,6 +7,7 @@ from course.errors import CourseError
 from course.folder import Course
 from course.gradebook.autograded import receipts
 from course.gradebook.book import Book
+from course.gradebook.standings import Standing, standings
 from course.gradebook.work import Fingerprint
 from course.grading.bundle import load_bundle
 from course.grading.digests import digest_of, graders_digest
@@ -27,6 +28,13 @@ def class_of(course: Course, lab: str, chosen: Sequence[str] = ()) -> list[str]:
         advice = f"Did you mean {close[0]}?" if close else "Collect their work first."
         raise CourseError(f"{submitted} and the roster have no {unknown[0]!r} for {lab}. {advice}")
     return sorted(set(chosen) or known)
+
+
+def graded_class(course: Course, lab: str) -> list[Standing]:
+    everybody = standings(course, lab)
+    if not any(standing.result for standing in everybody):
+        raise CourseError(f"Nothing of {lab} is graded as it now stands. Run: course grade {lab}")
+    return everybody
 
 
 class Plan:

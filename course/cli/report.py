@@ -15,14 +15,13 @@ def report(lab: str, out: Path | None) -> None:
     from course.files import write_whole
     from course.gradebook.lock import exclusive
     from course.publish.class_report import class_report
-    from course.publish.review import graded_class
     from course.student_files import remember_output
 
     course = Course.find()
     lab = course.lab(lab)
     out = out or course.root / "reports" / f"{lab}.html"
     with exclusive(course):
-        page = class_report(course, lab, graded_class(course, lab))
+        page = class_report(course, lab)
         remember_output(course, out, page)
         write_whole(out, page)
     say(f"Wrote the class report: {out}")

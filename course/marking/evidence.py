@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from course.gradebook.standings import Item
+from course.gradebook.items import Item
 from course.marking.answers import WrittenAnswer
 from course.results import PuzzleResult
 

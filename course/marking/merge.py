@@ -2,12 +2,9 @@
 
 import difflib
 import math
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from enum import Enum
 from pathlib import Path
-from typing import Literal
 
 from msgspec.structs import replace
 
@@ -17,19 +14,21 @@ from course.gradebook.book import Book
 from course.gradebook.decisions import Decisions, Mark, Scope, Work, answer_code
 from course.gradebook.items import answer_digests, by_todays_rubric
 from course.gradebook.rubric import Tick, earned, read_questions
-from course.gradebook.standings import Standing, standings
-from course.marking.answers import WrittenAnswer, mark_digest, written_answers
+from course.gradebook.standings import standings
+from course.marking.answers import WrittenAnswer, answers_to, mark_digest
 from course.marking.sheet import Line, read_sheet
 from course.tables import fold
+from course.terminal import say, warn
 
 MOST_LISTED = 40
+Choices = Mapping[str, str | None]  # By the name of a problem, in small letters. None refuses the merge.
 
 
 class Problem(Enum):
     """Each kind, with the ways to settle it."""
 
     UNREADABLE = "Lines that cannot be used", "Fix or delete each line."
-    RANGE = (
+    OUT_OF_RANGE = (
         "Points out of range",
         "Fix each line, or add `--out-of-range clamp` (the nearest allowed mark) or `--out-of-range skip`.",
     )
@@ -38,32 +37,15 @@ class Problem(Enum):
         "Add `--changed skip` and write the pages again, to mark them afresh; "
         "or `--changed accept`, to let these marks stand.",
     )
-    CONFLICT = (
+    CONFLICTS = (
         "Conflicts",
         "Delete the line that should lose, or add `--conflicts keep` (the first mark stands) "
         "or `--conflicts replace` (the last file wins).",
     )
 
 
-class Unsettled(Exception):
-    def __init__(self, text: str, problem: Problem = Problem.UNREADABLE) -> None:
-        self.text, self.problem = text, problem
-
-
-@dataclass(frozen=True)
-class Settlement:
-    """What to do with each kind of problem. None refuses the merge."""
-
-    conflicts: Literal["keep", "replace"] | None = None
-    changed: Literal["skip", "accept"] | None = None
-    out_of_range: Literal["clamp", "skip"] | None = None
-
-
-@dataclass
-class Merged:
-    new: int = 0  # Students' marks, so a team's answer counts once for each member.
-    changed: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # Each problem that was settled, and how.
+class Unusable(Exception):
+    """A line that no option can settle."""
 
 
 def _same(one: float | None, other: float | None) -> bool:
@@ -72,81 +54,73 @@ def _same(one: float | None, other: float | None) -> bool:
 
 def _described(mark: Mark, answer: WrittenAnswer) -> str:
     met = " ".join(f"{n}{' (half)' * (t.met < 1)}" for n, t in enumerate(mark.ticks, 1) if t.met)
-    parts = ["no points" if mark.value is None else f"{round(mark.value * answer.question.points, 2):g}"]
+    parts = ["no points" if (points := answer.points(mark)) is None else f"{round(points, 2):g}"]
     parts += [f"for item {met}"] if met else []
     parts += [f"with {mark.comment[:50] + '...' * (len(mark.comment) > 50)!r}"] if mark.comment else []
     return " ".join(parts)
 
 
-def _whose(answer: WrittenAnswer) -> str:
-    return f"{answer.question.name} of {', '.join(author.student for author in answer.authors)}"
-
-
 class _Merge:
-    def __init__(self, course: Course, lab: str, decisions: Decisions, settle: Settlement) -> None:
-        self.lab, self.settle, self.notes, self.typed = lab, settle, list[str](), decisions.typed
-        self.questions = read_questions(course, lab)
+    def __init__(self, course: Course, lab: str, decisions: Decisions, choices: Choices) -> None:
+        self.choices, self.typed, self.questions = choices, decisions.typed, read_questions(course, lab)
         self.standings = {standing.student: standing for standing in standings(course, lab)}
         self.names = {fold(cell.id): cell.name for cell in course.outline(lab).of_kind("written") if cell.id}
         self.names |= {fold(name): name for name in self.questions}
-        self.students = {answer_code(lab, name, s): s for name in self.questions for s in self.standings}
-        answers = written_answers(self.standings.values(), self.questions)
-        self.answers = {(author.student, a.question.name): a for a in answers for author in a.authors}
+        self.codes = {answer_code(lab, name, s): (s, name) for name in self.questions for s in self.standings}
+        answers = answers_to(self.questions, lab, list(self.standings.values()))
+        self.answers = {(author.student, a.name): a for a in answers for author in a.authors}
         self.before = {answer: answer.marks for answer in answers}
         self.set_by: dict[WrittenAnswer, Line] = {}
+        self.problems: dict[Problem, list[str]] = {problem: [] for problem in Problem}
+        self.notes: list[str] = []  # Each problem that was settled, and how.
 
     def take(self, line: Line) -> None:
-        answer = self._answer(line) if line.stamp or not line.is_empty else None
+        answer = self._answer(line) if line.code or not line.is_empty else None
         if not answer or not (offer := self._offer(line, answer)) or self._has_had(line, answer):
             return
-        if self._has_changed(line, answer, offer):
-            text = f"{_whose(answer)} changed after it was marked"
-            if not self._settled(Problem.CHANGED, line, text, self.settle.changed):
-                return
+        has_changed = self._has_changed(line, answer, offer)
+        if has_changed and not self._settled(Problem.CHANGED, line, f"{answer} changed after it was marked"):
+            return
         if rival := next((mark for mark in answer.marks if self._conflicts(line, answer, mark, offer)), None):
             source = self.set_by[answer].place if answer in self.set_by else rival.marker or "formgrader"
-            text = f"{_whose(answer)}: {offer.marker} gives {_described(offer, answer)}; "
+            text = f"{answer}: {offer.marker} gives {_described(offer, answer)}; "
             text += f"{source} gave {_described(rival, answer)}"
             text += " later, so this file is an older one" * self._is_older(line, rival)
-            if not self._settled(Problem.CONFLICT, line, text, self.settle.conflicts):
+            if not self._settled(Problem.CONFLICTS, line, text):
                 return
         answer.marks = [self._combined(line, answer, offer)] * len(answer.authors)
         if not line.is_empty:
             self.set_by[answer] = line
-        if not line.stamp:
+        if not line.code:
             self.typed[line.key] = answer.version
 
-    def _settled(self, problem: Problem, line: Line, text: str, choice: str | None) -> bool:
+    def _settled(self, problem: Problem, line: Line, text: str, can_go_in: bool = True) -> bool:
         """Whether the line goes in."""
-        if choice is None:
-            raise Unsettled(f"{text}.", problem)
-        goes_in = choice not in ("keep", "skip")
+        if (choice := self.choices[problem.name.lower()]) is None:
+            self.problems[problem].append(f"{line.place}: {text}.")
+            return False
+        goes_in = can_go_in and choice not in ("keep", "skip")
         self.notes.append(f"{line.place}: {text}. {'Merged' if goes_in else 'Left out'} ({choice}).")
         return goes_in
 
     def _answer(self, line: Line) -> WrittenAnswer | None:
         if not (name := self.names.get(fold(line.question))):
-            raise Unsettled(
-                f"there is no question {line.question!r}. There are: {', '.join(self.questions)}."
-            )
-        student = self.students.get(line.code) if line.code else self._student(line)
-        if student and line.code and line.code != answer_code(self.lab, name, student):
-            raise Unsettled(f"{line.code} is an answer to another question.")
-        own, version = self.answers.get((student or "", name)), line.stamp and line.stamp.version
-        if version and not (own and own.version == version):
+            raise Unusable(f"there is no question {line.question!r}. There are: {', '.join(self.questions)}.")
+        student, asked = self.codes.get(line.code, ("", name)) if line.code else (self._student(line), name)
+        if asked != name:
+            raise Unusable(f"{line.code} is an answer to another question.")
+        own = self.answers.get((student, name))
+        if line.code and not (own and own.version == line.version):
             # The code is of a student who has since moved or left. Their team may still have the answer.
-            alike = [a for a in self.before if (a.question.name, a.version) == (name, version)]
+            alike = [a for a in self.before if (a.name, a.version) == (name, line.version)]
             if len(alike) == 1 and not alike[0].blank:
                 return alike[0]
-        if own:
-            return own
-        if student:
-            text = f"{student} has no answer to mark, with the status {self.standings[student].status}"
-        else:
+        if not own:
             text = f"nobody in this course has the answer {line.code}"
-        # No mark can be accepted for an answer that is not there.
-        self._settled(Problem.CHANGED, line, text, "skip" if self.settle.changed else None)
-        return None
+            if student:
+                text = f"{student} has no answer to mark, with the status {self.standings[student].status}"
+            self._settled(Problem.CHANGED, line, text, can_go_in=False)
+        return own
 
     def _student(self, line: Line) -> str:
         if line.student in self.standings:
@@ -156,24 +130,24 @@ class _Merge:
             return alike[0]
         close = alike or difflib.get_close_matches(line.student, self.standings, n=1)
         advice = f"Did you mean {' or '.join(close)}?" if close else "Give the id that `course export` shows."
-        raise Unsettled(f"there is no student {line.student!r}. {advice}")
+        raise Unusable(f"there is no student {line.student!r}. {advice}")
 
     def _offer(self, line: Line, answer: WrittenAnswer) -> Mark | None:
         """The line, in the terms of the question as it is today."""
         question, points = answer.question, line.points
-        out_of = line.stamp.out_of if line.stamp else question.points
-        rubric = line.stamp.rubric if line.stamp else [(item.key, item.points) for item in question.items]
+        out_of = line.out_of if line.code else question.points
+        rubric = line.rubric if line.code else [(item.key, item.points) for item in question.items]
         if line.met and len(line.met) != len(rubric):
-            raise Unsettled(f"it has {len(line.met)} items, and the rubric has {len(rubric)}.")
+            raise Unusable(f"it has {len(line.met)} items, and the rubric has {len(rubric)}.")
         ticks = [Tick(*item, met) for item, met in zip(rubric, line.met, strict=False)]
         if points is not None and not 0 <= points <= out_of:
-            text = f"{_whose(answer)} gets {points:g}, and is worth 0 to {out_of:g}"
-            if not self._settled(Problem.RANGE, line, text, self.settle.out_of_range):
+            text = f"{answer} gets {points:g}, and is worth 0 to {out_of:g}"
+            if not self._settled(Problem.OUT_OF_RANGE, line, text):
                 return None
             points, ticks = min(max(points, 0), out_of), []
         total = earned(ticks, out_of) if ticks else points
         if total is not None and points is not None and abs(total - points) > 0.006:
-            raise Unsettled(f"the points are {points:g}, but the items add up to {total:g}. Empty one cell.")
+            raise Unusable(f"the points are {points:g}, but the items add up to {total:g}. Empty one cell.")
         offer = Mark(ticks=ticks, comment=line.comment, marker=line.marker or line.path.stem)
         offer.value = None if total is None else total / (out_of or 1)
         offer.value, today = by_todays_rubric(offer, question)
@@ -181,14 +155,14 @@ class _Merge:
 
     def _has_had(self, line: Line, answer: WrittenAnswer) -> bool:
         """A page's file holds all of its marks, so a line may have been merged, and overruled since."""
-        if not (line.stamp and (had := answer.mark.merged.get(line.source))):
+        if not (line.code and (had := answer.mark.merged.get(line.source))):
             return False
-        confirms = self.settle.changed == "accept" and answer.outdated
+        confirms = self.choices["changed"] == "accept" and any(item.outdated for item in answer.items)
         return line.time < had[0] or ((line.time, line.digest) == had and not confirms)
 
     def _has_changed(self, line: Line, answer: WrittenAnswer, offer: Mark) -> bool:
         """A typed line does not say which answer was read, unless it has been merged before."""
-        if version := line.stamp.version if line.stamp else self.typed.get(line.key):
+        if version := line.version or self.typed.get(line.key):
             return version != answer.version and not line.is_empty
         return any(item.outdated and _same(item.mark.value, offer.value) for item in answer.items)
 
@@ -201,7 +175,7 @@ class _Merge:
         """The score, and the comment: each if it is this marker's own, or if their page showed it."""
         if answer in self.set_by:
             return False, False
-        if line.stamp and line.stamp.base == mark_digest(mark):
+        if line.base == mark_digest(mark):
             return True, True
         own = bool(line.marker) and line.source == mark.source and not self._is_older(line, mark)
         return own and bool(mark.marker), own and mark.comment == mark.markers_comment
@@ -216,17 +190,16 @@ class _Merge:
     def _combined(self, line: Line, answer: WrittenAnswer, offer: Mark) -> Mark:
         old, author = answer.mark, answer.authors[0]
         score_is_free, comment_is_free = self._may_replace(line, answer, old)
-        about = answer_digests(answer.result, answer.question.name, self.questions)
+        about = answer_digests(answer.result, answer.name, self.questions)
         mark = replace(old, scope=Scope.TEAM, work=Work(author.work, author.mates, author.team), **about)
         if comment_is_free or not old.comment or _has_new_comment(line, old):
             mark.comment = line.comment
         only_agrees = old.marker and _same(offer.value, old.value) and offer.ticks in ([], old.ticks)
         # In a page, no points on a mark that it showed means that the marker took the mark back.
-        gives = offer.value is not None or old.value is None or (line.stamp and score_is_free)
+        gives = offer.value is not None or old.value is None or (line.code and score_is_free)
         if gives and (score_is_free or not only_agrees):
-            mark = replace(
-                mark, marker=offer.marker, source=line.source, value=offer.value, ticks=offer.ticks
-            )
+            mark.marker, mark.source = offer.marker, line.source
+            mark.value, mark.ticks = offer.value, offer.ticks
         if mark.source == line.source:
             mark.markers_comment = line.comment
         mark.flag = line.flag or ("" if score_is_free else old.flag)
@@ -241,47 +214,46 @@ def _has_new_comment(line: Line, mark: Mark) -> bool:
 def _latest(lines: list[Line]) -> list[Line]:
     """A marker may hand in several saves of one page. For each answer, the last one counts."""
     last = {(line.source, line.code): line.time for line in sorted(lines, key=lambda line: line.time)}
-    return [line for line in lines if not line.stamp or line.time == last[line.source, line.code]]
+    return [line for line in lines if not line.code or line.time == last[line.source, line.code]]
 
 
-def _refusal(problems: dict[Problem, list[str]]) -> CourseError:
-    parts = ["Nothing was merged."]
-    for problem in Problem:
-        if texts := problems.get(problem):
-            heading, advice = problem.value
-            more = [f"and {len(texts) - MOST_LISTED} more"] if len(texts) > MOST_LISTED else []
-            parts.append("\n  ".join([f"{heading}:", *texts[:MOST_LISTED], *more]) + f"\n{advice}")
-    return CourseError("\n\n".join(parts))
+def _listed(problem: Problem, texts: list[str]) -> str:
+    heading, advice = problem.value
+    more = [f"and {len(texts) - MOST_LISTED} more"] if len(texts) > MOST_LISTED else []
+    return "\n  ".join([f"{heading}:", *texts[:MOST_LISTED], *more]) + f"\n{advice}"
 
 
-def merge_marks(course: Course, lab: str, paths: Sequence[Path], settle: Settlement) -> Merged:
+def merge_marks(course: Course, lab: str, paths: Sequence[Path], choices: Choices) -> None:
     sheets = [read_sheet(path) for path in paths]
-    problems = defaultdict(list, {Problem.UNREADABLE: [fault for _, faults in sheets for fault in faults]})
     with Book(course) as book, book.changing(lab) as decisions:
-        merge = _Merge(course, lab, decisions, settle)
+        merge = _Merge(course, lab, decisions, choices)
+        merge.problems[Problem.UNREADABLE] += [fault for _, faults in sheets for fault in faults]
         for line in _latest([line for lines, _ in sheets for line in lines]):
             try:
                 merge.take(line)
-            except Unsettled as unsettled:
-                problems[unsettled.problem].append(f"{line.place}: {unsettled.text}")
-        if any(problems.values()):
-            raise _refusal(problems)
-        merged = Merged(notes=merge.notes)
-        for answer, before in merge.before.items():
-            decisions.marks += [answer.mark] if answer.marks != before else []
-            for author, old, new in zip(answer.authors, before, answer.marks, strict=True):
-                _count(merged, answer, author, old, new)
-    return merged
+            except Unusable as cause:
+                merge.problems[Problem.UNREADABLE].append(f"{line.place}: {cause}")
+        if lists := [_listed(problem, texts) for problem, texts in merge.problems.items() if texts]:
+            raise CourseError("\n\n".join(["Nothing was merged.", *lists]))
+        decisions.marks += [answer.mark for answer, before in merge.before.items() if answer.marks != before]
+    warn(*merge.notes)
+    _say_changes(merge.before)
 
 
-def _count(merged: Merged, answer: WrittenAnswer, author: Standing, old: Mark, new: Mark) -> None:
-    whose, item = f"{answer.question.name} of {author.student}", author.written[answer.question.name]
-    was, now = _described(old, answer), _described(new, answer)
-    if (old.comment, old.flag, was) == (new.comment, new.flag, now):
-        return
-    if old.value is None:
-        merged.new += 1
-    else:
-        merged.changed.append(f"{whose}: {was} -> {now}")
-    if item.adjustment and not item.for_everyone:
-        merged.notes.append(f"{whose} has an adjustment, which stands. The mark counts if that is undone.")
+def _say_changes(before: Mapping[WrittenAnswer, list[Mark]]) -> None:
+    """It counts students' marks, so a team's answer counts once for each member."""
+    new = changed = 0
+    for answer, marks in before.items():
+        for author, item, old, mark in zip(answer.authors, answer.items, marks, answer.marks, strict=True):
+            whose = f"{answer.name} of {author.student}"
+            was, now = _described(old, answer), _described(mark, answer)
+            if (old.comment, old.flag, was) == (mark.comment, mark.flag, now):
+                continue
+            if old.value is None:
+                new += 1
+            else:
+                changed += 1
+                say(f"{whose}: {was} -> {now}")
+            if item.adjustment and not item.for_everyone:
+                warn(f"{whose} has an adjustment, which stands. The mark counts if that is undone.")
+    say(f"Merged {new} new and {changed} changed marks." if new + changed else "Nothing new to merge.")

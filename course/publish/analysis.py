@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from course.gradebook.items import Item
 from course.gradebook.standings import Standing
 from course.gradebook.waits import Reason
-from course.results import Loss, PuzzleResult
+from course.results import Loss, PuzzleResult, Result
 
 STRUGGLING_BELOW = 0.5
 # Most of the class waits for these at some time. A flag is shown with its note.
@@ -25,32 +24,22 @@ class Group:
     students: list[str] = field(default_factory=list)
 
 
-@dataclass
-class Difficulty:
-    puzzle: str
-    shares: list[float] = field(default_factory=list)  # Of its points, less the answers that need review.
-    counts: Counter[str] = field(default_factory=Counter)
-
-
-def one_for_each_team(everybody: Sequence[Standing]) -> list[Standing]:
+def one_for_each_team(everybody: Sequence[Standing]) -> list[tuple[Standing, Result]]:
     """Of those with a score. Whoever works alone is a team of one."""
-    return list({(s.team, "" if s.team else s.student): s for s in reversed(everybody) if s.items}.values())
+    teams = {s.team or (s.student,): (s, s.result) for s in reversed(everybody) if s.result and s.items}
+    return list(teams.values())
 
 
-def _puzzles(everybody: Sequence[Standing]) -> list[tuple[str, str, PuzzleResult, float | None]]:
+def _puzzles(everybody: Sequence[Standing]) -> Iterator[tuple[str, str, PuzzleResult, float | None]]:
     """With the share of its points that each answer has, after any mark by hand."""
-    return [
-        (s.student, name, puzzle, _share(s.puzzles[name], puzzle))
-        for s in everybody
-        if s.total is not None and s.result and s.items
-        for name, puzzle in s.result.puzzles.items()
-    ]
-
-
-def _share(item: Item, puzzle: PuzzleResult) -> float | None:
-    if item.manual_score is not None and item.max_score:
-        return min(1.0, item.manual_score / item.max_score)
-    return None if puzzle.score is None else puzzle.credit
+    for s in everybody:
+        for name, item in s.puzzles.items() if s.total is not None else ():
+            assert s.result
+            puzzle = s.result.puzzles[name]
+            if item.manual_score is not None and item.max_score:
+                yield s.student, name, puzzle, min(1.0, item.manual_score / item.max_score)
+            else:
+                yield s.student, name, puzzle, None if puzzle.score is None else puzzle.credit
 
 
 def _level(puzzle: PuzzleResult, share: float | None) -> str:
@@ -61,13 +50,14 @@ def _level(puzzle: PuzzleResult, share: float | None) -> str:
     return "not attempted" if puzzle.outcome == "not_attempted" else "none"
 
 
-def difficulties(everybody: Sequence[Standing]) -> list[Difficulty]:
-    rows: dict[str, Difficulty] = {}
+def difficulties(everybody: Sequence[Standing]) -> dict[str, tuple[Counter[str], list[float]]]:
+    """By puzzle: how many answers are at each level, and the shares of those that need no review."""
+    rows: dict[str, tuple[Counter[str], list[float]]] = {}
     for _, name, puzzle, share in _puzzles(everybody):
-        row = rows.setdefault(name, Difficulty(name))
-        row.counts[_level(puzzle, share)] += 1
-        row.shares += [] if share is None else [share]
-    return list(rows.values())
+        counts, shares = rows.setdefault(name, (Counter(), []))
+        counts[_level(puzzle, share)] += 1
+        shares += [] if share is None else [share]
+    return rows
 
 
 def mistakes(everybody: Sequence[Standing]) -> tuple[list[Group], list[Group]]:

@@ -4,21 +4,19 @@ import base64
 import io
 import statistics
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
-import numpy as np
 
+from course.batch.plan import graded_class
 from course.folder import Course
 from course.gradebook.book import Book
-from course.gradebook.standings import Standing
 from course.grading.exhibits import ClassPlot, class_plots
 from course.lab import plots
 from course.publish import analysis
 from course.publish.marking_summary import marker_averages, most_missed
 from course.publish.matches import matches
-from course.publish.pages import render
+from course.publish.pages import TEMPLATES
 
 
 def _as_image(ax: Any) -> str:
@@ -30,8 +28,8 @@ def _as_image(ax: Any) -> str:
 
 def _distribution(scores: list[float], most: float) -> str:
     ax = plots.axes("Scores on the puzzles", "automatic points", "students", (7.5, 2.6))
-    half_step = max(most, 1) / 40
-    ax.hist(scores, np.linspace(-half_step, max(most, 1) + half_step, 22), edgecolor="white")
+    half_step = most / 40
+    ax.hist(scores, bins=21, range=(-half_step, most + half_step), edgecolor="white")
     for axis in (ax.xaxis, ax.yaxis):
         axis.get_major_locator().set_params(integer=True)
     return _as_image(ax)
@@ -54,36 +52,32 @@ def _scatter(plot: ClassPlot) -> str:
     return _as_image(ax)
 
 
-def class_report(course: Course, lab: str, everybody: Sequence[Standing]) -> str:
+def class_report(course: Course, lab: str) -> str:
     plt.switch_backend("agg")  # A desktop's default would open windows.
-    outline, scored = course.outline(lab), [s for s in everybody if s.total is not None and s.items]
-    results = {s.student: s.result for s in scored if s.result}
+    outline, everybody = course.outline(lab), graded_class(course, lab)
+    scored = [s for s in everybody if s.total is not None and s.items]
     scores = [round(sum(item.score or 0.0 for item in s.puzzles.values()), 2) for s in scored]
-    most = sum(outline.puzzles.values())
-    named, unknown = analysis.mistakes(everybody)
+    most, (named, unknown) = sum(outline.puzzles.values()), analysis.mistakes(everybody)
     reference = "" if course.is_assignment(lab) else course.reference(lab).read_text(encoding="utf-8")
     with Book(course) as book:
-        adjustments = book.adjustments(lab)
-    return render(
-        "class.html",
+        adjustments = book.decisions(lab).adjustments
+    return TEMPLATES.get_template("class.html").render(
         outline=outline,
-        headings=outline.headings,
-        worth=outline.puzzles | outline.written,
         everybody=everybody,
         scores=scores,
         most=most,
-        median=statistics.median(scores) if scores else None,
-        distribution=_distribution(scores, max([most, *scores])) if scores else "",
+        median=scores and statistics.median(scores),
+        distribution=scores and _distribution(scores, max(1, most, *scores)),
         difficulties=analysis.difficulties(everybody),
         named=named,
         unknown=unknown,
         missed=most_missed(scored),
-        averages=marker_averages(scored),
+        averages=list(marker_averages(scored)),
         attention=analysis.attention(everybody),
         matches=matches(everybody, outline, reference),
         adjustments=adjustments,
         plots=[
             (plot, _scatter(plot), statistics.median(x - y for x, y in plot.points.values()))
-            for plot in class_plots(results.items())
+            for plot in class_plots((s.student, s.result) for s in scored if s.result)
         ],
     )

@@ -1,7 +1,5 @@
 """The feedback pages in a zip, named and wrapped as the LMS that the work came from expects."""
 
-import io
-import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,7 +7,7 @@ from course.gradebook.standings import Standing
 from course.intake.lms import SYSTEMS
 from course.intake.present import hand_ins
 from course.publish.feedback import Pages, has_page
-from course.publish.feedback_file import feedback_file
+from course.publish.feedback_file import feedback_file, zipped
 from course.terminal import some
 
 
@@ -18,7 +16,7 @@ def pack_feedback(pages: Pages, everybody: Sequence[Standing]) -> tuple[bytes, l
     lab, teams, handed_in = pages.lab, defaultdict(list), hand_ins(pages.course, pages.lab)
     for standing in everybody:
         teams[standing.team, "" if standing.team else standing.student].append(standing)
-    files, notes, by_hand = {}, [], []
+    files, notes, by_hand = dict[str, bytes](), [], []
     for (team, _), members in teams.items():
         left, hand_in = list(filter(has_page, members)), handed_in.get(members[0].student)
         if left and hand_in and (place := hand_in.place):
@@ -27,14 +25,10 @@ def pack_feedback(pages: Pages, everybody: Sequence[Standing]) -> tuple[bytes, l
             lms = SYSTEMS[place.lms]
             notes += [lms.feedback_advice, f"Each team has one page. {lms.team_feedback_advice}" * bool(team)]
             if len(shared) == 1 and left == members and (file := feedback_file(place, lab, *shared)):
-                files[file[0]] = file[1]
+                files |= file
                 left = [s for s in left if team and pages.page(s) != pages.page(s.as_team)]
         files |= {f"{s.student}/{lab}.html": pages.page(s) for s in left}
         by_hand += [s.student for s in left]
     if by_hand and any(hand_in.place for hand_in in handed_in.values()):
         notes.append(f"The LMS cannot deliver these students' own pages, so send them: {some(by_hand)}")
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return packed.getvalue(), list(filter(None, dict.fromkeys(notes)))
+    return zipped(files), list(filter(None, dict.fromkeys(notes)))

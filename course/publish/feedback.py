@@ -12,7 +12,7 @@ from course.gradebook.rubric import read_questions
 from course.gradebook.sending import Way, record_sent
 from course.gradebook.standings import Standing
 from course.publish.export import outgoing, say_spent
-from course.publish.pages import render
+from course.publish.pages import TEMPLATES
 from course.terminal import counted, say
 
 TAKES_INPUT = re.compile(r"^def \w+\(\s*[^\s)]", re.MULTILINE)
@@ -23,17 +23,16 @@ class Pages:
 
     def __init__(self, course: Course, lab: str) -> None:
         self.course, self.lab, outline = course, lab, course.outline(lab)
+        self._template = TEMPLATES.get_template("feedback.html")
         self._shared = {
             "outline": outline,
-            "headings": outline.headings,
             "is_assignment": course.is_assignment(lab),
             "questions": read_questions(course, lab),
             "functions": {cell.name for cell in outline.of_kind("answer") if TAKES_INPUT.search(cell.text)},
         }
 
     def page(self, standing: Standing, *, for_team: bool = False) -> bytes:
-        values = {"standing": standing, "result": standing.result, "for_team": for_team}
-        return as_bytes(render("feedback.html", **values, **self._shared))
+        return as_bytes(self._template.render(self._shared, standing=standing, for_team=for_team))
 
     def write(
         self, everybody: Sequence[Standing], by: str, chosen: Callable[[str], bool] = lambda student: True

@@ -4,13 +4,13 @@ import ast
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import combinations
+from typing import NamedTuple, TypeVar
 
 from scipy.cluster.hierarchy import DisjointSet
-from sklearn.feature_extraction import DictVectorizer
 
 from course.gradebook.standings import Standing
 from course.publish.analysis import one_for_each_team
@@ -23,17 +23,25 @@ SHARE_OF_SHORTER = 0.6
 # Code is compared whole, without its comments, its layout and the names of its variables.
 FEWEST_NODES = 40
 FEWEST_SHARED_ANSWERS = 3
-ROWS_AT_ONCE = 500
 
+Feature = TypeVar("Feature")
 Pair = tuple[str, str]
+Texts = dict[str, dict[str, str]]  # By question or puzzle, and then by student.
 
 
-@dataclass
-class Match:
+class Match(NamedTuple):
     students: list[str]
-    # By question or puzzle: what each of those who match there wrote.
-    written: dict[str, dict[str, str]] = field(default_factory=dict)
-    code: dict[str, dict[str, str]] = field(default_factory=dict)
+    written: Texts  # What each of those who match there wrote.
+    code: Texts
+
+
+def _rare(features: Mapping[str, Iterable[Feature]], most: int) -> dict[Feature, list[str]]:
+    """Who has each feature, unless more than `most` do: what much of the class has is no sign of anything."""
+    owners = defaultdict(list)
+    for student in sorted(features):
+        for feature in features[student]:
+            owners[feature].append(student)
+    return {feature: students for feature, students in owners.items() if len(students) <= most}
 
 
 def _phrases(text: str) -> set[str]:
@@ -42,22 +50,22 @@ def _phrases(text: str) -> set[str]:
 
 
 def _alike_in_words(texts: Mapping[str, str], of_the_lab: set[str]) -> Iterator[Pair]:
-    """A phrase that the lab or much of the class uses is no sign of anything."""
     phrases = {student: _phrases(text) - of_the_lab for student, text in texts.items()}
-    uses = Counter(phrase for own in phrases.values() for phrase in own)
-    common = max(6, len(texts) // 5)
-    phrases = {student: {p for p in own if uses[p] <= common} for student, own in phrases.items()}
-    students = [student for student, own in phrases.items() if len(own) >= FEWEST_SHARED_PHRASES]
-    if not students:
-        return
-    matrix = DictVectorizer().fit_transform(dict.fromkeys(phrases[student], 1) for student in students)
-    for start in range(0, len(students), ROWS_AT_ONCE):
-        shared = (matrix[start : start + ROWS_AT_ONCE] @ matrix.T).tocoo()
-        many = shared.data >= FEWEST_SHARED_PHRASES
-        for row, column, count in zip(shared.row[many], shared.col[many], shared.data[many], strict=True):
-            one, other = students[start + row], students[column]
-            if one < other and count >= SHARE_OF_SHORTER * min(len(phrases[one]), len(phrases[other])):
-                yield one, other
+    groups = _rare(phrases, max(6, len(texts) // 5)).values()
+    lengths = Counter(student for group in groups for student in group)
+    for (one, other), shared in Counter(pair for group in groups for pair in combinations(group, 2)).items():
+        if shared >= max(FEWEST_SHARED_PHRASES, SHARE_OF_SHORTER * min(lengths[one], lengths[other])):
+            yield one, other
+
+
+@lru_cache(maxsize=4096)
+def _shape(code: str) -> str:
+    """Empty for code that cannot be read, or is so short that there are few ways to write it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _shape_of(ast.parse(code))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ""
 
 
 def _shape_of(tree: ast.AST) -> str:
@@ -76,35 +84,16 @@ def _shape_of(tree: ast.AST) -> str:
     return ast.dump(tree) if len(nodes) >= FEWEST_NODES else ""
 
 
-def _statements(code: str) -> list[ast.stmt]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(code).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return []
-
-
-@lru_cache(maxsize=4096)
-def _shape(code: str) -> str:
-    """Empty for code so short that there are few ways to write it."""
-    try:
-        return _shape_of(ast.Module(_statements(code), []))
-    except RecursionError:
-        return ""
-
-
 def _alike_in_code(codes: Mapping[str, Mapping[str, str]], reference: str) -> dict[Pair, list[str]]:
     """The pairs that share several answers which hardly anyone else has."""
-    ours = {_shape(ast.unparse(statement)) for statement in _statements(reference)}
-    authors = defaultdict(list)
-    for student, answers in codes.items():
-        for name, code in answers.items():
-            if (shape := _shape(code)) and shape not in ours:
-                authors[name, shape].append(student)
+    no_sign = {""}
+    with suppress(SyntaxError):  # `course grade` reports a broken reference.
+        no_sign |= {_shape(ast.unparse(statement)) for statement in ast.parse(reference).body}
+    shapes = {student: [(name, _shape(code)) for name, code in own.items()] for student, own in codes.items()}
     unusual = max(2, min(4, len(codes) // 3), len(codes) * 3 // 100)
     shared = defaultdict(list)
-    for (name, _), students in authors.items():
-        for pair in combinations(sorted(students), 2) if len(students) <= unusual else ():
+    for (name, shape), students in _rare(shapes, unusual).items():
+        for pair in combinations(students, 2) if shape not in no_sign else ():
             shared[pair].append(name)
     return {pair: names for pair, names in shared.items() if len(names) >= FEWEST_SHARED_ANSWERS}
 
@@ -116,7 +105,7 @@ def _code_of(result: Result) -> dict[str, str]:
 
 def matches(everybody: Sequence[Standing], outline: Outline, reference: str) -> list[Match]:
     """One member stands for a team. `reference` is the lab's own solution."""
-    results = {s.student: s.result for s in one_for_each_team(everybody) if s.result}
+    results = {standing.student: result for standing, result in one_for_each_team(everybody)}
     of_the_lab = set().union(*(_phrases(cell.text) for cell in outline.cells))
     in_words = defaultdict(list)
     for name in outline.written:
@@ -124,13 +113,12 @@ def matches(everybody: Sequence[Standing], outline: Outline, reference: str) -> 
             in_words[pair].append(name)
     codes = {student: _code_of(result) for student, result in results.items()}
     in_code = _alike_in_code(codes, reference)
-    pairs = sorted({*in_words, *in_code})
-    groups = DisjointSet(sorted({student for pair in pairs for student in pair}))
+    pairs, groups = sorted({*in_words, *in_code}), DisjointSet(results)
     for pair in pairs:
         groups.merge(*pair)
     found: dict[str, Match] = {}
     for pair in pairs:
-        match = found.setdefault(groups[pair[0]], Match(sorted(groups.subset(pair[0]))))
+        match = found.setdefault(groups[pair[0]], Match(sorted(groups.subset(pair[0])), {}, {}))
         for name in in_words.get(pair, ()):
             match.written.setdefault(name, {}).update({s: results[s].written[name] for s in pair})
         for name in in_code.get(pair, ()):

@@ -152,8 +152,8 @@ def test_the_class_is_grouped_by_what_went_wrong(course):
         ("total", "drops signs", ["s01", "s02"])
     ]
     assert [g.students for g in unknown] == [["s02", "s07"], ["s03"], ["s07"]]
-    total = analysis.difficulties(everybody)[0]
-    assert (total.shares, total.counts) == ([0.5, 0, 1, 1, 1], {"full": 3, "partial": 1, "none": 1})
+    counts, shares = analysis.difficulties(everybody)["total"]
+    assert (shares, counts) == ([0.5, 0, 1, 1, 1], {"full": 3, "partial": 1, "none": 1})
     assert [standing.student for standing, _ in analysis.attention(everybody)] == [
         "s02",
         "s05",
