@@ -50,14 +50,11 @@ def adjust(lab: str, students: tuple[str, ...], **options: Any) -> None:
     with exclusive(course):
         before = standings(course, lab)
         chosen = adjusting.find_students(course, lab, before, students)
-        if "undo" in given:
-            say(
-                "\n".join(
-                    f"Undone for {text}." for text in adjusting.undo(course, lab, before, chosen, wanted)
-                )
-            )
-        else:
-            adjusting.make(course, lab, before, chosen, wanted)
+        with Book(course) as book, book.changing(lab) as decisions:
+            adjuster = adjusting.Adjuster(course, lab, decisions, before)
+            undone = adjuster.undo(chosen, wanted) if "undo" in given else adjuster.make(chosen, wanted)
+        for text in undone or ():
+            say(f"Undone for {text}.")
         _say_changes(wanted, before, standings(course, lab))
     say_next(course, lab)
 
@@ -84,14 +81,13 @@ def _check(given: dict[str, Any], has_students: bool) -> None:
 
 def _wanted(course: Course, lab: str, given: dict[str, Any]) -> Adjustment:
     outline, wanted = course.outline(lab), Adjustment(replaces="replace" in given)
-    points = outline.puzzles | outline.written
     wanted.kind = next((kind for option, kind in KINDS.items() if option in given), adjusting.ANY)
     wanted.reason = " ".join(given.get("reason", "").encode(errors="replace").decode().split())
     if given.keys() & {"everyone", "alone", "excuse"}:
         wanted.scope = Scope.EVERYONE if "everyone" in given else Scope.ALONE
     if "puzzle" in given:
         wanted.name = adjusting.find_puzzle(outline, given["puzzle"])
-    most = points.get(wanted.name, sum(points.values()))
+    most = outline.points.get(wanted.name, sum(outline.points.values()))
     for option in given.keys() & {"points", "total", "bonus"}:
         if not (-most if option == "bonus" else 0) <= given[option] <= most:
             raise CourseError(
@@ -132,17 +128,16 @@ def _say_changes(wanted: Adjustment, before: list[Standing], after: list[Standin
 
 
 def _list(course: Course, lab: str, chosen: list[Standing]) -> None:
-    points = course.outline(lab).puzzles | course.outline(lab).written
-    students, teams = {s.student for s in chosen}, {s.team for s in chosen if s.team}
     with Book(course) as book:
-        rows = [
-            (a.who, a.what(points), a.reason, a.made, a.undone)
-            for a in book.adjustments(lab)
-            if not chosen
-            or a.scope is Scope.EVERYONE
-            or students & {*a.work.students}
-            or a.work.team in teams
+        listed, points = book.decisions(lab).adjustments, course.outline(lab).points
+    if chosen:
+        students, teams = {s.student for s in chosen}, {s.team for s in chosen if s.team}
+        listed = [
+            a
+            for a in listed
+            if a.scope is Scope.EVERYONE or students & {*a.work.students} or a.work.team in teams
         ]
-    if not rows:
+    if not listed:
         return say(f"{lab} has no adjustments{' for them' * bool(chosen)}.")
+    rows = [(a.who, a.what(points), a.reason, a.made, a.undone) for a in listed]
     say_table(("student", "adjustment", "reason", "made", "undone"), rows)

@@ -1,20 +1,19 @@
 """`course adjust`: what staff decide about a result, with its reason. An undone one stays on record."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from course.errors import CourseError
 from course.folder import Course
-from course.gradebook.book import Book
 from course.gradebook.decisions import Adjustment, Decisions, Kind, Scope, Work, claims, signed
 from course.gradebook.final import for_other_work
 from course.gradebook.items import answer_digests
 from course.gradebook.rubric import read_questions
-from course.gradebook.standings import Standing
-from course.gradebook.waits import Reason, by_reason
-from course.intake.matching import Directory
+from course.gradebook.standings import Standing, by_reason
+from course.gradebook.waits import Reason
+from course.intake.matching import Directory, only_one
 from course.intake.roster import everyone
 from course.reader.outline import Outline
 
@@ -25,123 +24,110 @@ def find_students(course: Course, lab: str, everybody: list[Standing], ids: Sequ
     """By id, login, email address or name."""
     standings, known, chosen = {s.student: s for s in everybody}, Directory(everyone(course, lab)), []
     for typed in ids:
-        found = {typed} & standings.keys() or known.called(typed) & standings.keys()
-        if len(found) > 1:
-            raise CourseError(f"{typed!r} fits {' and '.join(sorted(found))}. Give one of these ids.")
-        if not found:
+        if not (
+            found := only_one(typed, {typed} & standings.keys() or known.called(typed) & standings.keys())
+        ):
             close = difflib.get_close_matches(typed, standings, n=1)
             advice = f"Did you mean {close[0]}?" if close else "Collect the lab with its roster first."
             raise CourseError(f"{lab} has no student {typed!r}. {advice}")
-        chosen.append(standings[found.pop()])
+        chosen.append(standings[found])
     return chosen
 
 
 def find_puzzle(outline: Outline, typed: str) -> str:
-    points = outline.puzzles | outline.written
+    points = outline.points
     names = {cell.id: cell.name for cell in outline.cells if cell.name in points} | {n: n for n in points}
     if typed not in names:
         raise CourseError(f"{outline.lab} has no puzzle or question {typed!r}. It has: {', '.join(points)}")
     return names[typed]
 
 
-def make(
-    course: Course, lab: str, everybody: Sequence[Standing], chosen: Sequence[Standing], wanted: Adjustment
-) -> None:
-    """The same command twice makes one adjustment, so that one undo takes it back."""
-    if wanted.scope is Scope.EVERYONE and wanted.kind is Kind.HANDED_IN:
-        chosen, wanted = by_reason(everybody).get(Reason.NO_TIME, []), replace(wanted, scope=Scope.TEAM)
-    made = [
-        _in_scope(adjustment, standing, everybody, accepting=wanted.kind is Kind.ACCEPT)
-        for standing in chosen
-        for adjustment in _tied_to_work(course, lab, standing, wanted)
-    ]
-    with Book(course) as book, book.changing(lab) as decisions:
-        if wanted.scope is Scope.EVERYONE and wanted.kind is Kind.ACCEPT:
-            decisions.lost = False  # What holds one student's result is never accepted for the class.
-        elif wanted.scope is Scope.EVERYONE:
+class Adjuster:
+    """It changes the decisions that it is given. `everybody` is the class as it stood before."""
+
+    def __init__(self, course: Course, lab: str, decisions: Decisions, everybody: Sequence[Standing]) -> None:
+        self.lab, self.decisions, self.everybody = lab, decisions, {s.student: s for s in everybody}
+        self.points, self.questions = course.outline(lab).points, read_questions(course, lab)
+
+    def make(self, chosen: Sequence[Standing], wanted: Adjustment) -> None:
+        """The same command twice makes one adjustment, so that one undo takes it back."""
+        made, is_for_everyone = [], wanted.scope is Scope.EVERYONE
+        if is_for_everyone and wanted.kind is Kind.HANDED_IN:
+            chosen, wanted.scope = by_reason(self.everybody.values()).get(Reason.NO_TIME, []), Scope.TEAM
+        elif is_for_everyone and wanted.kind is Kind.ACCEPT:
+            self.decisions.lost = False  # What holds one student's result is never accepted for the class.
+        elif is_for_everyone:
             made = [wanted]
-        elif wanted.kind is Kind.ACCEPT:
-            _keep_for_present_work(course, lab, decisions, everybody, chosen)
+        for standing in chosen:
+            if wanted.kind in (Kind.SCORE, Kind.BONUS) and not standing.items:
+                raise CourseError(
+                    f"{standing.student} has no score to adjust, with the status {standing.status}. "
+                    f"Collect their work and run `course grade {self.lab}`, or use --total or --excuse."
+                )
+            made += (
+                self._accept(standing, wanted)
+                if wanted.kind is Kind.ACCEPT
+                else [self._tied(wanted, standing)]
+            )
         for new in made:
-            others = [earlier for earlier in decisions.adjustments if replace(earlier, made="") != new]
-            decisions.adjustments = [*others, replace(new, made=signed())]
+            others = [earlier for earlier in self.decisions.adjustments if replace(earlier, made="") != new]
+            self.decisions.adjustments = [*others, replace(new, made=signed())]
 
+    def undo(self, chosen: Sequence[Standing], wanted: Adjustment) -> list[str]:
+        """Take back the latest adjustment like `wanted`, or one that holds the result. Says what it undid."""
+        undone, concerning = [], self._concerning()
+        for standing in chosen or list(self.everybody.values())[:1]:
+            if not (made := [a for a in concerning[standing.student] if _is_like(a, wanted)]):
+                whose, listing = (
+                    standing.student if chosen else "everyone",
+                    f"course adjust {self.lab} --list",
+                )
+                raise CourseError(f"No such adjustment was made for {whose}. See: {listing}")
+            undone.append(max(reversed(made), key=lambda a: for_other_work(a, self.points) in standing.waits))
+        for adjustment in undone:
+            adjustment.undone = signed()
+        return list(dict.fromkeys(f"{a.who}: {a.what(self.points)}" for a in undone))
 
-def _in_scope(
-    made: Adjustment, standing: Standing, everybody: Sequence[Standing], *, accepting: bool
-) -> Adjustment:
-    """It is personal if it has no work to go with, or if accepting would replace a team-mate's score."""
-    mates = (s for s in everybody if s.student in standing.mates)
-    replaces = (
-        accepting and made.name and any(made.name not in mate.unmarked for mate in mates if not mate.excused)
-    )
-    if replaces or not (standing.work or standing.team):
-        return replace(made, scope=Scope.ALONE, work=Work(standing.work, (standing.student,)))
-    return made
+    def _concerning(self) -> dict[str, list[Adjustment]]:
+        found = claims(self.decisions, {name: s.whose_work for name, s in self.everybody.items()})
+        return {s: [a for a, _ in found[s] if isinstance(a, Adjustment)] for s in self.everybody}
 
+    def _tied(self, adjustment: Adjustment, standing: Standing, alone: bool = False) -> Adjustment:
+        """To the student's present work and answer. With no work or team to go with, it is personal."""
+        made = replace(adjustment, **answer_digests(standing.result, adjustment.name, self.questions))
+        if alone or made.scope is Scope.ALONE or not (standing.work or standing.team):
+            return replace(made, scope=Scope.ALONE, work=Work(standing.work, (standing.student,)))
+        return replace(made, work=standing.whose_work)
 
-def _tied_to_work(course: Course, lab: str, standing: Standing, wanted: Adjustment) -> list[Adjustment]:
-    student, result = standing.student, standing.result
-    if wanted.kind in (Kind.SCORE, Kind.BONUS) and not standing.items:
-        raise CourseError(
-            f"{student} has no score to adjust, with the status {standing.status}. "
-            f"Collect their work and run `course grade {lab}`, or use --total or --excuse."
-        )
-    whose = ((student,), "") if wanted.scope is Scope.ALONE else (standing.mates, standing.team)
-    made = [wanted := replace(wanted, work=Work(standing.work, *whose))]
-    if wanted.kind is Kind.ACCEPT:
+    def _accept(self, standing: Standing, wanted: Adjustment) -> Iterator[Adjustment]:
         if held := [wait for wait in standing.waits if wait.reason.can_be_accepted]:
             # A borrowed login is never accepted along with something else.
             meant = [wait for wait in held if wait.reason is not Reason.LOGIN] or held
-            keys = [wait.key for wait in meant if wait.reason is not Reason.OTHER_WORK]
-            return [replace(wanted, accepted=keys)] if keys else []
-        # Only when nothing else is held, so that accepting a login never sets a score.
-        names = [wait.detail for wait in standing.waits if wait.reason is Reason.REVIEW]
-        credits = {name: puzzle.credit for name, puzzle in result.puzzles.items()} if result else {}
-        made = [replace(wanted, kind=Kind.SCORE, name=name, value=credits[name]) for name in names]
-    return [replace(one, **answer_digests(result, one.name, read_questions(course, lab))) for one in made]
+            if any(wait.reason is Reason.OTHER_WORK for wait in meant):
+                self._keep_for_present_work(standing, wanted.reason)
+            if keys := [wait.key for wait in meant if wait.reason is not Reason.OTHER_WORK]:
+                yield self._tied(replace(wanted, accepted=keys), standing)
+        elif standing.result:  # Only when nothing else is held, so that accepting a login never sets a score.
+            mates = [self.everybody[mate] for mate in standing.mates if not self.everybody[mate].excused]
+            for name in (wait.detail for wait in standing.waits if wait.reason is Reason.REVIEW):
+                score = replace(
+                    wanted, kind=Kind.SCORE, name=name, value=standing.result.puzzles[name].credit
+                )
+                # A score that a team-mate has already must stay.
+                yield self._tied(score, standing, alone=any(name not in mate.unmarked for mate in mates))
 
-
-def _concerning(decisions: Decisions, everybody: Sequence[Standing]) -> dict[str, list[Adjustment]]:
-    found = claims(decisions, {s.student: Work(s.work, s.mates, s.team) for s in everybody})
-    return {s.student: [a for a, _ in found[s.student] if isinstance(a, Adjustment)] for s in everybody}
-
-
-def _keep_for_present_work(
-    course: Course, lab: str, decisions: Decisions, everybody: Sequence[Standing], chosen: Sequence[Standing]
-) -> None:
-    """An adjustment of other work moves to this work. One from another team becomes the student's own."""
-    points = course.outline(lab).puzzles | course.outline(lab).written
-    for standing in (s for s in chosen if any(wait.reason is Reason.OTHER_WORK for wait in s.waits)):
-        for old in _concerning(decisions, everybody)[standing.student]:
-            if for_other_work(old, points) not in standing.waits:
-                continue
-            new = replace(old, **answer_digests(standing.result, old.name, read_questions(course, lab)))
-            others = tuple(student for student in old.work.students if student != standing.student)
-            if old.work.team == standing.team and old.scope is not Scope.ALONE:
-                new.work, others = Work(standing.work, standing.mates, standing.team), ()
-            else:
-                new.work, new.scope = Work(standing.work, (standing.student,)), Scope.ALONE
-            left = [replace(old, work=replace(old.work, students=others))] if others else []
-            at = decisions.adjustments.index(old)
-            decisions.adjustments[at : at + 1] = [*left, new]
-
-
-def undo(
-    course: Course, lab: str, everybody: Sequence[Standing], chosen: Sequence[Standing], wanted: Adjustment
-) -> list[str]:
-    """Take back the latest adjustment like `wanted`, or one that holds the result. Says what was undone."""
-    points, undone = course.outline(lab).puzzles | course.outline(lab).written, []
-    with Book(course) as book, book.changing(lab) as decisions:
-        concerning = _concerning(decisions, everybody)
-        for standing in chosen or everybody[:1]:
-            if not (made := [a for a in concerning[standing.student] if _is_like(a, wanted)]):
-                whose = standing.student if chosen else "everyone"
-                raise CourseError(f"No such adjustment was made for {whose}. See: course adjust {lab} --list")
-            undone.append(max(reversed(made), key=lambda a: for_other_work(a, points) in standing.waits))
-        for adjustment in undone:
-            adjustment.undone = signed()
-    return list(dict.fromkeys(f"{a.who}: {a.what(points)}" for a in undone))
+    def _keep_for_present_work(self, standing: Standing, reason: str) -> None:
+        """An adjustment of other work moves to this work. One from another team becomes the student's own."""
+        for old in self._concerning()[standing.student]:
+            if for_other_work(old, self.points) in standing.waits:
+                new = self._tied(old, standing, alone=old.work.team != standing.team)
+                new.made += f"; kept {signed()}" + f": {reason}" * bool(reason)
+                others = tuple(student for student in old.work.students if student != standing.student)
+                left = [replace(old, work=replace(old.work, students=others))]
+                at = self.decisions.adjustments.index(old)
+                self.decisions.adjustments[at : at + 1] = (
+                    [*left, new] if others and new.scope is Scope.ALONE else [new]
+                )
 
 
 def _is_like(made: Adjustment, wanted: Adjustment) -> bool:

@@ -3,6 +3,7 @@
 import html
 import json
 import shutil
+from contextlib import suppress
 from typing import Any
 
 from course.files import write_whole
@@ -19,12 +20,10 @@ def receipts(course: Course, student: str, lab: str) -> dict[str, bytes]:
     found = {}
     for name in RECEIPTS:
         path = course.submitted(student, lab) / name
-        try:
+        with suppress(PermissionError):  # Reading the submission reports this.
             if path.is_file() and not path.is_symlink():
                 with path.open("rb") as file:
                     found[name] = file.read(1000)
-        except PermissionError:
-            continue  # Reading the submission reports this.
     return found
 
 
@@ -50,54 +49,42 @@ def _with_guide(source: str) -> str:
     return "\n".join(next((marks[mark] for mark in marks if mark in line), line) for line in lines)
 
 
-class Autograded:
-    """Builds and writes one lab's graded notebooks."""
+def graded_notebook(course: Course, lab: str, result: Result) -> dict[str, Any]:
+    source, cells = json.loads(course.source(lab).read_bytes()), []
+    if result.notes:
+        text = "**Notes on this submission**\n\n" + _as_text("\n".join(result.notes))
+        cells.append({"cell_type": "markdown", "id": "grading-notes", "metadata": {}, "source": text})
+    for position, (cell, raw) in enumerate(zip(course.outline(lab).cells, source["cells"], strict=True)):
+        built = {**raw, "id": cell.id or f"cell-{position}", "source": cell.text}
+        if raw["cell_type"] == "code":
+            built |= {"outputs": [], "execution_count": None}
+        if cell.kind == "answer" and cell.name in result.puzzles:
+            built["source"] = result.puzzles[cell.name].code or "# No answer was found."
+        elif cell.kind == "check" and (puzzle := result.puzzles.get(cell.name.removeprefix("test_"))):
+            built["outputs"] = _outputs(puzzle)
+        elif cell.kind == "written":
+            pictures = [f'<img src="{html.escape(url)}">' for url in result.pictures.get(cell.name, ())]
+            built["source"] = _as_text(result.written.get(cell.name) or "(no answer)") + "".join(pictures)
+        elif cell.is_workbench:
+            built["source"] = result.workbenches.get(cell.id) or "# The workbench is empty."
+        elif cell.kind == "question":
+            built["source"] = _with_guide("".join(raw["source"]))
+        cells.append(built)
+    return {"cells": cells, "metadata": source["metadata"], "nbformat": 4, "nbformat_minor": 5}
 
-    def __init__(self, course: Course, lab: str) -> None:
-        self.course = course
-        self.outline = course.outline(lab)
-        self.source = None if course.is_assignment(lab) else json.loads(course.source(lab).read_bytes())
 
-    def notebook(self, result: Result) -> dict[str, Any]:
-        assert self.source
-        cells = []
-        if result.notes:
-            text = "**Notes on this submission**\n\n" + _as_text("\n".join(result.notes))
-            cells.append({"cell_type": "markdown", "id": "grading-notes", "metadata": {}, "source": text})
-        for position, (cell, raw) in enumerate(zip(self.outline.cells, self.source["cells"], strict=True)):
-            built = {**raw, "id": cell.id or f"cell-{position}", "source": cell.text}
-            if raw["cell_type"] == "code":
-                built |= {"outputs": [], "execution_count": None}
-            if cell.kind == "answer" and cell.name in result.puzzles:
-                built["source"] = result.puzzles[cell.name].code or "# No answer was found."
-            elif cell.kind == "check" and (puzzle := result.puzzles.get(cell.name.removeprefix("test_"))):
-                built["outputs"] = _outputs(puzzle)
-            elif cell.kind == "written":
-                pictures = [f'<img src="{html.escape(url)}">' for url in result.pictures.get(cell.name, ())]
-                built["source"] = "".join(
-                    [_as_text(result.written.get(cell.name) or "(no answer)"), *pictures]
-                )
-            elif cell.is_workbench:
-                built["source"] = result.workbenches.get(cell.id) or "# The workbench is empty."
-            elif cell.kind == "question":
-                built["source"] = _with_guide("".join(raw["source"]))
-            cells.append(built)
-        return {"cells": cells, "metadata": self.source["metadata"], "nbformat": 4, "nbformat_minor": 5}
-
-    def write(self, student: str, result: Result, receipts: dict[str, bytes]) -> None:
-        """Work without a score gets no notebook, so formgrader lists it as not graded."""
-        path = self.course.autograded(student, self.outline.lab)
-        if path.parent.exists():
-            shutil.rmtree(path.parent)
-        if result.score is not None:
-            for name, content in receipts.items():
-                write_whole(path.with_name(name), content)
-            notebooks = result.notebooks
-            if self.source:
-                notebooks = {path.name: json.dumps(self.notebook(result), ensure_ascii=False)}
-            else:  # An assignment's notebooks were run as they are, and may show the source's pictures.
-                folder = self.course.source(self.outline.lab).parent
-                for picture in (file for file in folder.rglob("*") if file.suffix.lower() in PICTURES):
-                    write_whole(path.parent / picture.relative_to(folder), picture.read_bytes())
-            for name, text in notebooks.items():
-                write_whole(path.with_name(name), text)
+def write_autograded(course: Course, lab: str, student: str, result: Result) -> None:
+    """Work without a score gets no notebook, so formgrader lists it as not graded."""
+    if (folder := course.autograded(student, lab).parent).exists():
+        shutil.rmtree(folder)
+    if result.score is None:
+        return
+    if course.is_assignment(lab):  # Its notebooks were run as they are, and may show the source's pictures.
+        source = course.source(lab).parent
+        for picture in (file for file in source.rglob("*") if file.suffix.lower() in PICTURES):
+            write_whole(folder / picture.relative_to(source), picture.read_bytes())
+        notebooks = result.notebooks
+    else:
+        notebooks = {f"{lab}.ipynb": json.dumps(graded_notebook(course, lab, result), ensure_ascii=False)}
+    for name, content in (receipts(course, student, lab) | notebooks).items():
+        write_whole(folder / name, content)

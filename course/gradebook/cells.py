@@ -1,83 +1,58 @@
 """nbgrader's record of a lab's cells: what generate_assignment saves, but free to change after collection."""
 
+import hashlib
 import json
-import sqlite3
 from typing import Any
 
-import sqlalchemy as sql
-from nbformat import from_dict
-from nbgrader import api, dbutil, utils
-from sqlalchemy.orm import Session
-
-from course.folder import Course
+from course.gradebook.database import Database
 from course.reader.outline import STUBS, replace_regions
 
-COURSE_ID = "held_out"
+# By what a cell's metadata says that it is: nbgrader's type for it, and that type's table.
+ROLES = {
+    "grade": ("GradeCell", "grade_cells"),
+    "task": ("TaskCell", "task_cells"),
+    "solution": ("SolutionCell", "solution_cells"),
+}
 
 
-def _wanted(cells: list[dict[str, Any]]) -> dict[tuple[Any, str], dict[str, Any]]:
-    """The columns of each row, by model and grade_id."""
-    wanted: dict[tuple[Any, str], dict[str, Any]] = {}
-    for raw in cells:
-        marks, text = raw["metadata"].get("nbgrader", {}), "".join(raw["source"])
-        if not (name := marks.get("grade_id")):
-            continue
-        if marks.get("solution"):
-            text = replace_regions(
-                text, "SOLUTION", STUBS["answer" if raw["cell_type"] == "code" else "written"]
-            )
-        node = from_dict({**raw, "source": text})
-        graded = {"max_score": float(marks.get("points", 0)), "cell_type": node.cell_type}
-        if utils.is_grade(node):
-            wanted[api.GradeCell, name] = graded
-        if utils.is_task(node):
-            wanted[api.TaskCell, name] = graded
-        if utils.is_solution(node):
-            wanted[api.SolutionCell, name] = {}
-        if utils.is_locked(node) or utils.is_solution(node) or utils.is_task(node):
-            wanted[api.SourceCell, name] = {
-                "cell_type": node.cell_type,
-                "locked": utils.is_locked(node),
-                "source": text,
-                "checksum": utils.compute_checksum(node),
-            }
-    return wanted
+def sync_cells(database: Database, lab: str) -> None:
+    """A cell that has left source/ takes its scores and comments with it."""
+    course, kept = database.course, list[str]()
+    lab_id = database.lab_id(lab) or database.put("assignment", {"name": lab}, course_id="held_out")
+    notebooks = "notebook_id IN (SELECT id FROM notebook WHERE assignment_id = ?)"
+    database.run(f"DELETE FROM source_cell WHERE {notebooks}", lab_id)
+    for path in course.notebooks(lab):
+        source = json.loads(path.read_bytes())
+        kernel = json.dumps(source["metadata"].get("kernelspec", {}))
+        notebook = database.put("notebook", {"name": path.stem, "assignment_id": lab_id}, kernelspec=kernel)
+        # nbgrader's own Execute needs a lab's generated hidden regions.
+        for cell in source["cells"] if course.is_assignment(lab) else course.read(lab).cells:
+            if cell["metadata"].get("nbgrader", {}).get("grade_id"):
+                kept += _put_cell(database, notebook, cell)
+    for (cell_id,) in database.run(f"SELECT id FROM base_cell WHERE {notebooks}", lab_id):
+        if cell_id not in kept:
+            for table in ("grade", "comment"):
+                database.run(f"DELETE FROM {table} WHERE cell_id = ?", cell_id)
+            for table in ("grade_cells", "task_cells", "solution_cells", "base_cell"):
+                database.run(f"DELETE FROM {table} WHERE id = ?", cell_id)
 
 
-def _sync_notebook(session: Session, notebook: api.Notebook, source: dict[str, Any]) -> None:
-    notebook.kernelspec = json.dumps(source["metadata"].get("kernelspec", {}))
-    session.flush()
-    cells = [*notebook.grade_cells, *notebook.task_cells, *notebook.solution_cells, *notebook.source_cells]
-    stored, wanted = {(type(cell), cell.name): cell for cell in cells}, _wanted(source["cells"])
-    for key in stored.keys() - wanted.keys():
-        for model in (api.Grade, api.Comment):
-            session.execute(sql.delete(model.__table__).where(model.cell_id == stored[key].id))
-        session.delete(stored[key])
-    for (model, name), columns in wanted.items():
-        session.add(cell := stored.get((model, name)) or model(name=name, notebook_id=notebook.id))
-        for column, value in columns.items():
-            setattr(cell, column, value)
-
-
-def sync_cells(connection: sqlite3.Connection, course: Course, lab: str) -> None:
-    engine = sql.create_engine("sqlite://", creator=lambda: connection, poolclass=sql.StaticPool)
-    sql.event.listen(engine, "begin", lambda db: db.exec_driver_sql("BEGIN IMMEDIATE"))
-    with engine.begin() as db, Session(db) as session:
-        if not sql.inspect(db).get_table_names():
-            # As nbgrader's Gradebook does, but all or nothing, and without needing `alembic` on the PATH.
-            from alembic.runtime.migration import MigrationContext
-            from alembic.script import ScriptDirectory
-
-            MigrationContext.configure(db).stamp(ScriptDirectory(dbutil.ALEMBIC_DIR), "head")
-            api.Base.metadata.create_all(db)
-        if not (assignment := session.scalar(sql.select(api.Assignment).filter_by(name=lab))):
-            session.merge(api.Course(id=COURSE_ID))
-            session.add(assignment := api.Assignment(lab, course_id=COURSE_ID))
-        stored = {notebook.name: notebook for notebook in assignment.notebooks}
-        sources = {path.stem: json.loads(path.read_bytes()) for path in course.notebooks(lab)}
-        if not course.is_assignment(lab):  # nbgrader's own Execute needs the generated hidden regions.
-            sources[lab]["cells"] = course.read(lab).cells
-        for name in sources | stored:
-            session.add(notebook := stored.get(name) or api.Notebook(name=name, assignment=assignment))
-            _sync_notebook(session, notebook, sources.get(name, {"cells": [], "metadata": {}}))
-        session.flush()
+def _put_cell(database: Database, notebook: str, cell: dict[str, Any]) -> list[str]:
+    """Gives its ids: it has one for each of its roles."""
+    marks, text, kind = cell["metadata"]["nbgrader"], "".join(cell["source"]), cell["cell_type"]
+    keys, points = {"name": marks["grade_id"], "notebook_id": notebook}, float(marks.get("points", 0))
+    ids = []
+    for role in filter(marks.get, ROLES):
+        cell_type, table = ROLES[role]
+        ids.append(database.put("base_cell", keys | {"type": cell_type}))
+        columns = {} if role == "solution" else {"max_score": points, "cell_type": kind}
+        database.put(table, {"id": ids[-1]}, **columns)
+    is_graded, is_solution = bool(marks.get("grade")), bool(marks.get("solution"))
+    is_locked = not is_solution and (is_graded or bool(marks.get("locked")))
+    if is_solution:
+        text = replace_regions(text, "SOLUTION", STUBS["answer" if kind == "code" else "written"])
+    if ids or is_locked:
+        summed = f"{text}{kind}{is_graded}{is_solution}{is_locked}{keys['name']}{points if is_graded else ''}"
+        checksum = hashlib.md5(summed.encode(), usedforsecurity=False).hexdigest()  # As nbgrader's.
+        database.put("source_cell", keys, cell_type=kind, locked=is_locked, source=text, checksum=checksum)
+    return ids

@@ -7,10 +7,10 @@ from functools import cached_property
 from course.errors import CourseError
 from course.folder import Course
 from course.gradebook import extensions
-from course.gradebook.book import Book
+from course.gradebook.database import Database
 from course.gradebook.late_policy import Lateness, read_policy, read_time
 from course.intake import timestamps
-from course.intake.matching import Directory
+from course.intake.matching import Directory, only_one
 from course.intake.present import HandIn, hand_ins
 from course.intake.roster import enrolled, everyone
 from course.settings import mistake
@@ -25,8 +25,8 @@ class Deadlines:
     def __init__(self, course: Course, lab: str) -> None:
         self.course, self.lab = course, lab
         self.students, self._hand_ins = everyone(course, lab), hand_ins(course, lab)
-        with Book(course) as book:
-            policy, rows = read_policy(course, lab), book.select(IN_NBGRADER, lab)
+        with Database(course) as database:
+            policy, rows = read_policy(course, lab), database.run(IN_NBGRADER, lab)
         self._formgraders_due = datetime.fromisoformat(f"{rows[0][0]}Z") if rows and rows[0][0] else None
         due = self._formgraders_due and self._formgraders_due.astimezone(policy.timezone or UTC)
         self.policy = replace(policy, due=policy.due or due)
@@ -90,9 +90,7 @@ class Deadlines:
             raise mistake(f"labs.{self.lab}.due", "is not set, so there is nothing to extend. Set it first.")
         if time < due:
             raise CourseError(f"--until is before the due date, {due:%Y-%m-%d %H:%M %Z}. Give a later time.")
-        student, *others = sorted(self.known.called(typed)) or [typed]
-        if others:
-            raise CourseError(f"{typed!r} fits {student} and {', '.join(others)}. Give one of these ids.")
+        student = only_one(typed, self.known.called(typed)) or typed
         extensions.put(self.course, self.lab, student, {student: time})
         return (student if student in self.students else None), time
 

@@ -100,6 +100,7 @@ class Adjustment(Decision, kw_only=True):
 class Way(Enum):
     GRADE = "grade"
     FEEDBACK = "feedback"
+    LEFT_OUT = "left out"  # Of an upload, as the LMS's file had no row for them.
 
 
 class Sent(Struct):

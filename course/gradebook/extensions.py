@@ -15,9 +15,7 @@ from course.intake.roster import everyone
 from course.migrations.gradebook import drop_from_settings, extensions_in_settings
 from course.stored import Format
 
-STORED = Format(
-    1, "Restore it from a backup, or delete it and give the extensions again with `course extend`."
-)
+STORED = Format(1, "Restore it from a backup, or delete it and run `course extend` again for each student.")
 
 
 class _Stored(msgspec.Struct):
@@ -55,7 +53,6 @@ def put(course: Course, lab: str, student: str, new: Mapping[str, datetime]) -> 
     known, until = Directory(everyone(course, lab)), by_name(course, lab)
     names = {name for name in until if name == student or known.called(name) == {student}}
     if names or new:
-        STORED.write(
-            _path(course, lab), _Stored({n: t for n, t in until.items() if n not in names} | dict(new))
-        )
+        others = {name: time for name, time in until.items() if name not in names}
+        STORED.write(_path(course, lab), _Stored(others | dict(new)))
         drop_from_settings(course, lab, names)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,6 @@ from course.gradebook.seal import Seal, awaits_new_answer, sealed_answers
 from course.gradebook.waits import Reason, Wait
 from course.gradebook.work import is_closed
 from course.intake.present import last_collected
-from course.intake.roster import Doubt
 from course.lab.case_seed import EXAMPLE_LOGIN
 from course.migrations.gradebook import FORMER_EXAMPLE_LOGIN
 from course.results import Result
@@ -32,26 +32,30 @@ def for_other_work(adjustment: Adjustment, points: Mapping[str, float]) -> Wait:
     return Wait(Reason.OTHER_WORK, f"{adjustment.what(points)}, made {adjustment.made}")
 
 
+@dataclass
 class Rule:
-    def __init__(
-        self, deadlines: Deadlines, decisions: Decisions, results: dict[str, Result], seals: dict[str, Seal]
-    ) -> None:
-        self.deadlines, self.decisions, self.seals, self.now = deadlines, decisions, seals, clock.now()
+    deadlines: Deadlines
+    decisions: Decisions
+    results: dict[str, Result]
+    seals: dict[str, Seal]
+    stale: set[str]  # The students whose result must be made again.
+
+    def __post_init__(self) -> None:
+        deadlines, self.now = self.deadlines, clock.now()
         self.grace = timedelta(minutes=deadlines.policy.grace_minutes)
-        is_sealed = bool(seals) or any(map(sealed_answers, results.values()))
+        is_sealed = bool(self.seals) or any(map(sealed_answers, self.results.values()))
         self.last_extension = deadlines.last_extension() if is_sealed else None
-        outline = deadlines.course.outline(deadlines.lab)
-        self.points = outline.puzzles | outline.written
+        self.points = deadlines.course.outline(deadlines.lab).points
         self.collected = last_collected(deadlines.course, deadlines.lab)
         self.login_users = defaultdict(set)
-        for student, result in results.items():
+        for student, result in self.results.items():
             for login in logins_in(result):
                 self.login_users[fold(login)].add(student)
 
-    def waits(self, standing: "Standing", decided: Decided, is_stale: bool) -> list[Wait]:
+    def waits(self, standing: "Standing", decided: Decided) -> list[Wait]:
         waits, has_total = list(self._for_the_lab(standing)), standing.status == "adjusted"
         if not (standing.excused or has_total):
-            waits += self._for_the_work(standing, is_stale)
+            waits += self._for_the_work(standing)
             waits += self._for_staff(standing, decided) if standing.items else []
         if standing.status not in ("excused", "ungraded", "grader_error"):
             counted = [a for a in decided.for_other_work if a.kind is Kind.TOTAL or not has_total]
@@ -72,12 +76,12 @@ class Rule:
         if self.decisions.lost:
             yield Wait(Reason.GRADEBOOK_LOST)
 
-    def _for_the_work(self, standing: "Standing", is_stale: bool) -> Iterator[Wait]:
+    def _for_the_work(self, standing: "Standing") -> Iterator[Wait]:
         student, lateness, deadlines = standing.student, standing.lateness, self.deadlines
         if question := deadlines.hand_in(student).question:
-            reason = Reason.UNCLAIMED_FILE if question.doubt is Doubt.FILE else Reason.QUESTION
+            reason = Reason.UNCLAIMED_FILE if question.is_about_a_file else Reason.QUESTION
             yield Wait(reason, question.cause, question.command)
-        if standing.status == "ungraded" or is_stale:
+        if standing.status == "ungraded" or student in self.stale:
             yield Wait(Reason.UNGRADED)
         elif standing.status == "grader_error":
             yield Wait(Reason.GRADER_FAILED)
@@ -102,11 +106,8 @@ class Rule:
             if item.flag:
                 yield Wait(Reason.FLAGGED, name)
         for name in (name for name, item in standing.puzzles.items() if item.score is None):
-            command = Reason.REVIEW.command(self.deadlines.lab, [standing.student]).replace(
-                " NAME ", f" {name} "
-            )
-            # The sealed scores of team-mates must stay as they are.
-            yield Wait(Reason.REVIEW, name, command + " --alone" * bool(self.seals.keys() & standing.mates))
+            is_teams = result.puzzles[name] != self.results[standing.student].puzzles[name]
+            yield Wait(Reason.TEAM_SEAL if is_teams else Reason.REVIEW, name)
         if seal and awaits_new_answer(seal, result):
             yield Wait(Reason.REOPENED, f"try {sum(event.what == 'reopened' for event in seal.history) + 1}")
         own_case = [standing.puzzles[name] for name, puzzle in result.puzzles.items() if puzzle.login]

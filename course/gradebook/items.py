@@ -77,11 +77,20 @@ class Decided:
         self, student: str, claims: Iterable[Claim], result: Result | None, questions: Mapping[str, Question]
     ) -> None:
         self.student, self.result, self.questions = student, result, questions
-        self.for_other_work: list[Adjustment] = []  # Those that were looked up, and so count.
+        self.for_other_work: list[Adjustment] = []  # Among those that count.
         self.claims: dict[tuple[Kind, str], list[Claim]] = defaultdict(list)
         for claim in claims:
             self.claims[claim.decision.kind, claim.decision.name].append(claim)
-        self._adjusted = {name for kind, name in self.claims if name and kind is not Kind.MARK}
+        self.puzzles, self.written = dict[str, Item](), dict[str, Item]()  # Empty unless there is a score.
+        if result and result.status in SCORED:
+            self.puzzles = {name: Item(p.max_score, p.score) for name, p in result.puzzles.items()}
+            self.written = {n: Item(q.points, q.automatic(result), q.rests_on) for n, q in questions.items()}
+        self.items = self.puzzles | self.written
+        for name in sorted({name for _, name in self.claims if name}):
+            # Work without a score must still tell of adjustments that were made for other work.
+            if item := (self.items.get(name) if self.items else Item(0, None)):
+                self._add_mark(item, name)
+                self._add_adjustments(item, name)
 
     def digests(self, name: str) -> dict[str, Any]:
         return answer_digests(self.result, name, self.questions)
@@ -115,21 +124,6 @@ class Decided:
             self.for_other_work.append(claim.decision)
         return claim.decision
 
-    def items(self) -> tuple[dict[str, Item], dict[str, Item]]:
-        """The puzzles and the written questions. Both are empty unless the work has a score."""
-        if (result := self.result) is None or result.status not in SCORED:
-            for name in sorted(self._adjusted):  # To learn of adjustments that were made for other work.
-                self._add_adjustments(Item(0, None), name)
-            return {}, {}
-        puzzles = {name: Item(p.max_score, p.score) for name, p in result.puzzles.items()}
-        asked = {name: Item(q.points, q.automatic(result), q.rests_on) for name, q in self.questions.items()}
-        for name, item in (puzzles | asked).items():
-            if (Kind.MARK, name) in self.claims:
-                self._add_mark(item, name)
-            if name in self._adjusted:
-                self._add_adjustments(item, name)
-        return puzzles, asked
-
     def _add_mark(self, item: Item, name: str) -> None:
         marks, question = self.claims[Kind.MARK, name], self.questions.get(name)
         fitting = [claim for claim in marks if self.fits(claim)]
@@ -145,7 +139,10 @@ class Decided:
             item.met = [(each, tick.met) for each, tick in zip(question.items, ticks, strict=False)]
 
     def _add_adjustments(self, item: Item, name: str) -> None:
-        made = self.claims[Kind.SCORE, name]
+        if extra := self.counted(self.latest(self.claims[Kind.EXTRA, name])):
+            item.extra_credit = extra.value or None
+        if not (made := self.claims[Kind.SCORE, name]):
+            return
         newest_first = [claim for claim in reversed(made) if claim.decision.scope is Scope.EVERYONE]
         floors = sorted(takewhile(_is_floor, newest_first), key=lambda claim: claim.decision.value or 0)
         adjustment = self.counted(self.latest([claim for claim in made if not _is_floor(claim)]))
@@ -157,8 +154,6 @@ class Decided:
             # An answer that has no score yet may deserve more.
             if share >= 1 if item.score is None else share * item.max_score > item.score:
                 _adjust(item, floor)
-        if extra := self.counted(self.latest(self.claims[Kind.EXTRA, name])):
-            item.extra_credit = extra.value or None
 
 
 def _is_floor(claim: Claim) -> bool:

@@ -182,19 +182,17 @@ def within_team(result: Result, own: Seal | None, mates: Sequence[Seal]) -> Resu
     return replace(result, puzzles=puzzles)
 
 
-def enforce(
-    course: Course, outline: Outline, student: str, team: str, result: Result, was_scored: bool
-) -> Result:
+def enforce(course: Course, lab: str, student: str, team: str, result: Result, was_scored: bool) -> Result:
     """The result that counts: this one, but with the spent answers' results in place of later ones."""
-    lab, seal = outline.lab, read(course, outline.lab, student)
-    if not seal or not (spent := [name for name in outline.puzzles if name in seal.spent]):
+    seal = read(course, lab, student)
+    if not seal or not (spent := [name for name in course.outline(lab).puzzles if name in seal.spent]):
         return result
     has_moved, has_no_work = seal.team not in (None, team), result.status in ("missing", "unreadable")
     if has_no_work and (has_moved or (result.status == "missing" and not was_scored)):
         note = f"seals/{lab}/ has a spent seal, of another team or term. See: course seal status {lab}"
         return replace(result, staff_notes=[*result.staff_notes, note])
 
-    result, kept, moved = copy.deepcopy(result), _rescaled(seal.result, outline), list[str]()
+    result, kept, moved = copy.deepcopy(result), _rescaled(seal.result, course.outline(lab)), list[str]()
     if has_no_work:
         causes = dict.fromkeys(spent, UNREAD.format(status=result.status))
         result = replace(kept, status="repaired", notes=result.notes, staff_notes=result.staff_notes)

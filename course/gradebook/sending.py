@@ -10,16 +10,18 @@ from course.gradebook.book import Book
 from course.gradebook.decisions import Sent, Way
 from course.gradebook.standings import Standing
 from course.gradebook.waits import Reason, Wait
+from course.results import PuzzleResult
 
-__all__ = ["Way", "may_go", "record_sent"]
+__all__ = ["Way", "may_go", "record_sent", "stays_hidden"]
+
+
+def stays_hidden(puzzle: PuzzleResult) -> bool:
+    """Until the result is final: sealed scores, answer keys, and verdicts on a student's own numbers."""
+    return bool(puzzle.sealed or puzzle.sealed_with or puzzle.answer_key or puzzle.login)
 
 
 def may_go(
-    standing: Standing,
-    *,
-    provisional: bool = False,
-    despite_extensions: bool = False,
-    whole_term: bool = False,
+    standing: Standing, provisional: bool = False, despite_extensions: bool = False, whole_term: bool = False
 ) -> Standing:
     """The standing as it may be sent. It goes out only if it is final or provisional."""
     if standing.ahead_of_team:  # The work is their team-mates' too, so none of it may be shown yet.
@@ -35,10 +37,10 @@ def may_go(
 
 
 def _so_far(standing: Standing) -> Standing:
-    """Without sealed scores, verdicts on typed numbers and answer keys, or the answers that rest on them."""
+    """Without the puzzles that stay hidden, or the answers that rest on them."""
     result = standing.result
     assert result
-    secret = [n for n, p in result.puzzles.items() if p.sealed or p.sealed_with or p.answer_key or p.login]
+    secret = [name for name, puzzle in result.puzzles.items() if stays_hidden(puzzle)]
     secret += [name for name, item in standing.written.items() if {*item.rests_on} & {*secret}]
     return replace(
         standing,
@@ -62,7 +64,8 @@ def record_sent(course: Course, lab: str, going_out: Sequence[Standing], way: Wa
                 explained = standing.work
             total = None if standing.excused else standing.total or 0.0
             sent[way] = Sent(clock.now(), total, standing.digest(way), standing.provisional, explained)
-            is_shown = way is Way.FEEDBACK or not standing.excused  # An excused student's row has no score.
+            # An excused student's row has no score.
+            is_shown = way is Way.FEEDBACK or (way is Way.GRADE and not standing.excused)
             if result and standing.has_seal_to_spend and is_shown and not standing.provisional:
                 spent.update(seal.spent_on(course, lab, standing.mates, standing.team, result, by))
         seal.write(course, lab, spent)

@@ -10,12 +10,13 @@ from course.folder import Course
 from course.gradebook import seal
 from course.gradebook.book import Book
 from course.gradebook.deadlines import Deadlines
-from course.gradebook.decisions import Adjustment, Claim, Kind, Scope, Sent, Way, claims, works_of
+from course.gradebook.decisions import Adjustment, Claim, Kind, Scope, Sent, Way, Work, claims, works_of
 from course.gradebook.final import Rule
 from course.gradebook.items import SCORED, Decided, Item
 from course.gradebook.late_policy import Lateness
 from course.gradebook.rubric import read_questions, short_digest
-from course.gradebook.waits import Wait
+from course.gradebook.waits import Reason, Wait
+from course.gradebook.work import present_work
 from course.intake.roster import Student, enrolled, teams, with_work
 from course.results import Result
 
@@ -67,6 +68,10 @@ class Standing:
         return not self.waits
 
     @property
+    def whose_work(self) -> Work:
+        return Work(self.work, self.mates, self.team)
+
+    @property
     def as_team(self) -> "Standing":
         return self.shared or self
 
@@ -103,24 +108,22 @@ class _Class:
     def __init__(self, course: Course, lab: str, also: Iterable[str], deadlines: Deadlines) -> None:
         puzzles, present = course.outline(lab).puzzles, with_work(course, lab)
         self.deadlines, self.seals = deadlines, seal.records(course, lab)
-        self.questions, self.known = read_questions(course, lab), deadlines.students
+        self.questions = read_questions(course, lab)
         self.max_score = round(sum(puzzles.values()) + sum(q.points for q in self.questions.values()), 2)
         with Book(course) as book:
             records, self.decisions = book.records(lab), book.decisions(lab)
-            met = {*records, *(student for a in self.decisions.adjustments for student in a.work.students)}
-            self.handed_in = present | {student for student, record in records.items() if record.scored}
-            students = {*enrolled(course, lab), *self.handed_in, *also, *met & self.known.keys()}
-            digests = {student: book.present_work(lab, student, records.get(student)) for student in students}
-            current = {s: r for s, r in book.results(lab) if records[s].fingerprint.work == digests.get(s)}
-        self.results = {s: result for s, result in current.items() if _fits(result, puzzles, self.questions)}
-        self.stale = {
-            s for s, r in self.results.items() if book.is_stale(lab, records[s], r, self.seals.get(s))
-        }
+        met = {*records, *(student for a in self.decisions.adjustments for student in a.work.students)}
+        self.handed_in = present | {student for student, record in records.items() if record.scored}
+        students = {*enrolled(course, lab), *self.handed_in, *also, *met & deadlines.students.keys()}
+        digests = {student: present_work(course, lab, student, records.get(student)) for student in students}
+        current = {s: r.result for s, r in records.items() if r.fingerprint.work == digests.get(s)}
+        self.results = {s: r for s, r in current.items() if r and _fits(r, puzzles, self.questions)}
+        stale = {s for s in self.results if book.is_stale(lab, records[s], self.seals.get(s))}
         if course.settings.require_isolation and lab not in course.settings.unguarded:
-            self.stale |= {student for student, result in self.results.items() if not result.guarded}
+            stale |= {student for student, result in self.results.items() if not result.guarded}
         self.works = works_of({s: digests[s] if s in present else "" for s in students}, teams(course, lab))
         self.claims = claims(self.decisions, self.works)
-        self.rule = Rule(self.deadlines, self.decisions, self.results, self.seals)
+        self.rule = Rule(deadlines, self.decisions, self.results, self.seals, stale)
 
     def standing(self, student: str) -> Standing:
         concerns, own_seal, team = self.claims[student], self.seals.get(student), self.works[student].team
@@ -132,7 +135,8 @@ class _Class:
         return made
 
     def _view(self, student: str, concerns: list[Claim], own_seal: seal.Seal | None) -> Standing:
-        work, result, known = self.works[student], self.results.get(student), self.known.get(student, NOBODY)
+        work, result = self.works[student], self.results.get(student)
+        known = self.deadlines.students.get(student, NOBODY)
         status = result.status if result else "ungraded" if student in self.handed_in else "missing"
         if result and (seals := [self.seals[mate] for mate in work.students if mate in self.seals]):
             result = seal.within_team(result, own_seal, seals)
@@ -149,7 +153,8 @@ class _Class:
             result,
             self.max_score,
             Lateness(lateness.submitted, lateness.due) if total else lateness,
-            *decided.items(),
+            decided.puzzles,
+            decided.written,
             (total,) if total else tuple(filter(None, map(decided.counted, decided.claims[Kind.BONUS, ""]))),
             excuse=excuses[-1] if excuses else "",
             team=work.team,
@@ -160,7 +165,7 @@ class _Class:
             has_seal_to_spend=bool(seal.sealed_answers(result).keys() - (own_seal.spent if own_seal else ())),
             sent=self.decisions.sent.get(student, {}),
         )
-        made.waits.extend(self.rule.waits(made, decided, student in self.stale))
+        made.waits.extend(self.rule.waits(made, decided))
         return made
 
 
@@ -173,6 +178,14 @@ def standings(
     held = {mate for standing in everybody if standing.waits for mate in standing.mates}
     ahead = {s.student for s in everybody if s.final and s.status in ("excused", "adjusted")} & held
     return [replace(s, ahead_of_team=True) if s.student in ahead else s for s in everybody]
+
+
+def by_reason(everybody: Iterable[Standing]) -> dict[Reason, list[Standing]]:
+    groups: dict[Reason, list[Standing]] = {reason: [] for reason in Reason}
+    for standing in everybody:
+        for reason in {wait.reason for wait in standing.waits}:
+            groups[reason].append(standing)
+    return {reason: group for reason, group in groups.items() if group}
 
 
 def _is_personal(claim: Claim, team: str) -> bool:

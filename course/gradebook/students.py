@@ -26,7 +26,7 @@ def _rewrite(course: Course, lab: str, old: str, new: str | None) -> None:
     """What was typed in formgrader is taken in first, while it can still be told whose it is."""
     with Book(course) as book:
         if lab in course.labs and book.lab_id(lab):
-            book.keep(lab)
+            book.sync(lab)
     if not (path := decisions_path(course, lab)).exists():
         return
     decisions = STORED.read(path, Decisions)
@@ -64,7 +64,7 @@ def rename(course: Course, old: str, new: str) -> None:
             seal.seal_path(course, lab, old).unlink(missing_ok=True)
     with Book(course) as book:
         for statement in MOVE:
-            book.select(statement, old, new)
+            book.run(statement, old, new)
 
 
 def forget(course: Course, student: str) -> None:

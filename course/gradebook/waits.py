@@ -1,18 +1,16 @@
 """Each reason why a result is not final, in plain words and with the command that settles it."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from course.gradebook.rubric import short_digest
-
-if TYPE_CHECKING:
-    from course.gradebook.standings import Standing
 
 ACCEPT = "course adjust {lab} {students} --accept"
 COLLECT = "course collect {lab} DOWNLOAD"
 GRADE = "course grade {lab}"
+SCORE = "course adjust {lab} {student} --puzzle {detail} --points X --reason TEXT"
 
 
 class Reason(Enum):
@@ -34,7 +32,8 @@ class Reason(Enum):
     RUBRIC = "a rubric does not add up: fix it in source/", "course validate {lab}"
     UNMARKED = "a written answer is not marked", "course mark {lab} --out marking"
     FLAGGED = "a marker flagged an answer", "course mark {lab} --out marking --flagged"
-    REVIEW = "a puzzle needs review", "course adjust {lab} {student} --puzzle NAME --points X --reason TEXT"
+    REVIEW = "a puzzle needs review", SCORE
+    TEAM_SEAL = "their team has had its sealed score, so a puzzle needs review", f"{SCORE} --alone"
     OTHER_WORK = "an adjustment was made for other work: keep it, or use --undo", ACCEPT
     NEW_WORK = "new work came after their feedback went out", ACCEPT
     REOPENED = "their seal was reopened, and nothing new has come", ACCEPT
@@ -49,32 +48,26 @@ class Reason(Enum):
     )
 
     def __init__(self, words: str, pattern: str) -> None:
-        self.words, self._pattern = words, pattern
-
-    def command(self, lab: str, students: Sequence[str]) -> str:
-        """Empty if only time settles it."""
-        names = {"student": shlex.join(students[:1]), "students": shlex.join(students)}
-        return self._pattern.format(lab=shlex.quote(lab), **names)
+        self.words, self.pattern = words, pattern
 
     @property
     def can_be_accepted(self) -> bool:
-        return self._pattern == ACCEPT or self is Reason.UNCLAIMED_FILE
+        return self.pattern == ACCEPT or self is Reason.UNCLAIMED_FILE
 
 
 class Wait(NamedTuple):
     reason: Reason
     detail: str = ""  # Such as the deadline, the puzzle or the login.
-    command: str = ""  # Where it is more exact than the reason's.
+    own_command: str = ""  # Where it is more exact than the reason's.
+
+    def command(self, lab: str, students: Sequence[str]) -> str:
+        """Empty if only time settles it."""
+        names = {"student": shlex.join(students[:1]), "students": shlex.join(students)}
+        return self.own_command or self.reason.pattern.format(
+            lab=shlex.quote(lab), detail=self.detail, **names
+        )
 
     @property
     def key(self) -> str:
         """Staff accept one wait, and not every later one of its kind. The files alone fix the login."""
         return short_digest((self.reason.name, "" if self.reason is Reason.LOGIN else self.detail), 12)
-
-
-def by_reason(everybody: Iterable["Standing"]) -> dict[Reason, list["Standing"]]:
-    groups: dict[Reason, list[Standing]] = {reason: [] for reason in Reason}
-    for standing in everybody:
-        for reason in {wait.reason for wait in standing.waits}:
-            groups[reason].append(standing)
-    return {reason: group for reason, group in groups.items() if group}

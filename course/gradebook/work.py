@@ -1,12 +1,20 @@
-"""What lies in one student's folder now, and how to tell whether a stored result came from it."""
+"""Each stored result with what it was made from, and how to tell whether that is still the student's work."""
 
 import hashlib
 import os
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
+import msgspec
+
 from course.folder import Course
+from course.gradebook.rows import Entry
 from course.reader.choose import read_folder
 from course.reader.model import Unreadable
+from course.results import Result
+from course.stored import Damaged
 
 
 class Fingerprint(NamedTuple):
@@ -14,6 +22,48 @@ class Fingerprint(NamedTuple):
 
     work: str = ""  # The submitted files.
     rest: str = ""  # All else: the lab, its graders, the corpus, the timestamp and the seal.
+
+
+class State(msgspec.Struct, array_like=True, tag=1):
+    """Kept beside each result. The tag is its format. An empty part is unknown."""
+
+    graders: str = ""  # Their digest.
+    files: str = ""  # The signature of the work in submitted/.
+    team: str = ""  # When it was graded.
+    shown: dict[str, Entry] | None = None  # What we last put in formgrader's boxes.
+
+    def text(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+@dataclass
+class Record:
+    """One row of held_out_result."""
+
+    fingerprint: Fingerprint
+    scored: bool
+    stored_state: bytes
+    stored_result: bytes
+
+    @cached_property
+    def state(self) -> State:
+        with suppress(msgspec.MsgspecError, UnicodeDecodeError):
+            return msgspec.json.decode(self.stored_state, type=State)
+        return State()
+
+    @cached_property
+    def result(self) -> Result | None:
+        """A damaged result counts as none, so the next run grades it again."""
+        with suppress(ValueError, TypeError, msgspec.MsgspecError, Damaged):
+            return Result.from_json(msgspec.json.decode(self.stored_result))
+        return None
+
+
+def present_work(course: Course, lab: str, student: str, record: Record | None) -> str:
+    """The digest of what lies in submitted/ now."""
+    if record and "" != record.state.files == signature(str(course.submitted(student, lab))):
+        return record.fingerprint.work
+    return read_work(course, lab, student)[1]
 
 
 def read_work(course: Course, lab: str, student: str) -> tuple[dict[str, bytes] | Unreadable, str]:

@@ -50,6 +50,10 @@ class Outline:
         return {cell.name: cell.points for cell in self.of_kind("written")}
 
     @property
+    def points(self) -> dict[str, float]:
+        return self.puzzles | self.written
+
+    @property
     def headings(self) -> dict[str, str]:
         """The heading above each puzzle and written answer, by name."""
         found, latest = {}, ""

@@ -13,8 +13,8 @@ from course.errors import CourseError
 from course.folder import Course, labs_called
 from course.gradebook.deadlines import Deadlines
 from course.gradebook.sending import Way
-from course.gradebook.standings import Standing, standings
-from course.gradebook.waits import Reason, by_reason
+from course.gradebook.standings import Standing, by_reason, standings
+from course.gradebook.waits import Reason
 from course.intake.present import last_collected
 from course.publish.export import change_of, is_withdrawn
 from course.terminal import some
@@ -24,7 +24,8 @@ ONE_BY_ONE = (Reason.LOGIN, Reason.NO_TIME)  # Each student needs a decision of 
 ADVICE = {
     Reason.UNMARKED: "To share the marking, add: --markers a,b,c",
     Reason.FLAGGED: "Settle each flag on the page that this writes, and merge the file that it saves.",
-    Reason.REVIEW: "See what the grader found: course explain {lab} {student} {detail}{accept}",
+    Reason.REVIEW: "See what the grader found: course explain {lab} {student} {detail}\n"
+    "To let its score stand, run: course adjust {lab} {student} --accept",
     Reason.NEW_WORK: "Accepting makes the new work count, with any late penalty.\nTo keep the earlier work "
     "instead, copy it from attempts/{full}/ into submitted/{student}/{full}/, and grade again.",
     Reason.LOGIN: "If {student} copied, run: course adjust {lab} {student} --puzzle {typed} --points 0 "
@@ -137,10 +138,7 @@ def _settling(progress: Progress, everybody: Sequence[Standing], was_collected: 
         puzzles = group[0].result.puzzles.items() if group[0].result else ()
         typed = max(((p.max_score, name) for name, p in puzzles if p.login), default=(0, ""))[1]
         words = {"lab": lab, "full": progress.lab, "student": students[0], "detail": wait.detail}
-        accept = f"\nTo let its score stand, run: course adjust {lab} {students[0]} --accept"
-        # After a change of teams, accepting would give out a second sealed score.
-        words["accept"] = "" if any(p.sealed or p.sealed_with for _, p in puzzles) else accept
-        if command := wait.command or reason.command(lab, students):
+        if command := wait.command(lab, students):
             yield Step(command, advice.get(reason, "").format(**words, typed=typed))
         if reason is Reason.UNMARKED:
             merge = f"course mark {lab} --merge marking/marks-{progress.lab}-*.csv"
@@ -150,12 +148,15 @@ def _settling(progress: Progress, everybody: Sequence[Standing], was_collected: 
 def _sending(progress: Progress, everybody: Sequence[Standing], from_lms: bool) -> Iterator[Step]:
     lab, final = progress.name, [s for s in everybody if s.final and s.status != "missing"]
     graded = [s for s in final if s.status != "unreadable" and not (s.dropped or s.exempt)]
-    if any(map(is_withdrawn, everybody)) or not all(_is_sent(s, Way.GRADE) for s in graded):
-        ends = "" if progress.due else "This lab has no due date, so go on only if it is over. "
-        if from_lms:
-            command = f"course export {lab} --template lms/{lab}.csv --out lms/{lab}-upload.csv"
-            yield Step(command, f"{ends}Download the gradebook again, as lms/{lab}.csv.")
-        else:
-            yield Step(f"course export {lab} --out lms/{lab}-grades.csv", ends.strip())
+    unsent = [*filter(is_withdrawn, everybody), *(s for s in graded if not _is_sent(s, Way.GRADE))]
+    ends = "" if progress.due else "This lab has no due date, so go on only if it is over. "
+    if from_lms and not all(_is_sent(s, Way.LEFT_OUT) for s in unsent):
+        command = f"course export {lab} --template lms/{lab}.csv --out lms/{lab}-upload.csv"
+        yield Step(command, f"{ends}Download the gradebook again, as lms/{lab}.csv.")
+    elif unsent:
+        no_row = (
+            f"The LMS has no row for {some([s.student for s in unsent], NAMED)}, so pass on their grades."
+        )
+        yield Step(f"course export {lab} --out lms/{lab}-grades.csv", no_row if from_lms else ends.strip())
     if not all(_is_sent(s, Way.FEEDBACK) for s in final):
         yield Step(f"course feedback {lab}" + f" --zip lms/{lab}-feedback.zip" * from_lms)

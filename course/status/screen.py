@@ -8,6 +8,7 @@ from course.status.progress import Progress, progress_of
 from course.terminal import say, some, warn
 
 HEADER = ("lab", "released", "due", "collected", "graded", "marked", "final", "sent", "pages")
+COUNTS = "{collected}/{students} {graded} {marked} {final}/{students} {grades_sent} {feedback_sent}"
 
 
 def say_next(course: Course, lab: str) -> None:
@@ -27,10 +28,8 @@ def _step_lines(progress: Progress, most: int | None = None) -> Iterator[str]:
 
 
 def _row(progress: Progress, released: bool) -> list[str]:
-    students, collected, graded, marked, final, *sent = progress.counts.values()
     row = [progress.name, "yes" if released else "no", f"{progress.due:%b %d %H:%M}" if progress.due else "-"]
-    counts = [f"{collected}/{students}", graded, marked, f"{final}/{students}", *sent]
-    return [*row, *(str(count) if students else "" for count in counts)]
+    return row + [count if progress.students else "" for count in COUNTS.format(**progress.counts).split()]
 
 
 def say_status(term: Sequence[Progress], released: Sequence[str], is_named: bool) -> None:

@@ -8,14 +8,16 @@ from datetime import datetime
 
 import nbformat
 import pytest
+import sqlalchemy
+from alembic.script import ScriptDirectory
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from nbconvert.filters import markdown2html
+from nbgrader import api, dbutil, utils
 from nbgrader.nbgraderformat import MetadataValidator
-from nbgrader.utils import determine_grade
 
 from course.errors import CourseError
-from course.gradebook.autograded import Autograded
+from course.gradebook.autograded import graded_notebook
 from course.gradebook.book import Book
 from course.gradebook.standings import standings
 from course.intake.roster import Student, save_roster
@@ -57,9 +59,52 @@ def test_nbgrader_reads_what_was_stored(course):
         work = book.find_submission(LAB, "s01")
         assert (work.score, work.max_score, work.timestamp) == (4.5, 8, datetime(2026, 1, 30, 15))
     assert course.autograded("s01", LAB).with_name("timestamp.txt").read_text().startswith("2026-01-30")
-    assert sqlite3.connect(course.gradebook).execute("SELECT count(*) FROM alembic_version").fetchone() == (
-        1,
+
+
+def tables(path):
+    """Each of nbgrader's tables: its columns, its unique keys and its links."""
+    queries = (
+        """name, type, "notnull", dflt_value, pk FROM pragma_table_info(?1)""",
+        "group_concat(c.name) FROM pragma_index_list(?1) i, pragma_index_info(i.name) c GROUP BY i.name",
+        """ "from", "table", "to" FROM pragma_foreign_key_list(?1)""",
     )
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        names = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'held_out%'"
+        return {
+            name: [set(database.execute(f"SELECT {query}", (name,))) for query in queries]
+            for (name,) in database.execute(names).fetchall()
+        }
+
+
+def test_the_tables_are_those_that_nbgrader_would_make(course, tmp_path):
+    store(course, "s01", result())
+    engine = sqlalchemy.create_engine(f"sqlite:///{tmp_path}/theirs.db")
+    api.Base.metadata.create_all(engine)
+    engine.dispose()
+    ours = tables(course.gradebook)
+    assert ours.pop("alembic_version") and ours == tables(tmp_path / "theirs.db")
+    with Book(course) as book:
+        stamps = book.run("SELECT version_num FROM alembic_version")
+    assert stamps == [(ScriptDirectory(dbutil.ALEMBIC_DIR).get_current_head(),)]
+
+
+def test_each_cell_is_recorded_as_nbgrader_would_record_it(course):
+    store(course, "s01", result())
+    cells = [nbformat.from_dict(raw) for raw in course.read(LAB).cells if "nbgrader" in raw["metadata"]]
+    with gradebook(course) as book:
+        saved = book.find_notebook(LAB, LAB)
+        for rows, test in {
+            "grade": utils.is_grade,
+            "task": utils.is_task,
+            "solution": utils.is_solution,
+        }.items():
+            names = {each.metadata.nbgrader.grade_id for each in cells if test(each)}
+            assert names and {row.name for row in getattr(saved, f"{rows}_cells")} == names
+        for each in cells:
+            row = book.find_source_cell(each.metadata.nbgrader.grade_id, LAB, LAB)
+            each.source = row.source
+            assert (row.locked, row.checksum) == (utils.is_locked(each), utils.compute_checksum(each))
+            assert "BEGIN SOLUTION" not in row.source
 
 
 def test_nbgraders_own_steps_get_each_check_with_its_grader(course):
@@ -75,10 +120,11 @@ def test_reading_creates_nothing(course):
     assert not course.gradebook.exists()
 
 
-def test_reading_imports_no_heavy_library(course):
+def test_reading_and_writing_import_no_heavy_library(course):
     store(course, "s01", result())
     script = (
         "import sys; from course.folder import Course; from course.gradebook.standings import standings; "
+        f"from course.gradebook.book import Book; Book(Course.find()).note_graded({LAB!r}); "
         f"print(len(standings(Course.find(), {LAB!r})), "
         "{'nbgrader', 'sqlalchemy', 'numpy'} & {*sys.modules})"
     )
@@ -190,9 +236,9 @@ def test_storing_takes_the_same_steps_in_a_larger_class(course, second):
     def steps(book, student):
         book.store(LAB, student, result())
         counted = []
-        book._connection.set_progress_handler(lambda: counted.append(1), 1)
+        book.connection.set_progress_handler(lambda: counted.append(1), 1)
         book.store(LAB, student, second)
-        book._connection.set_progress_handler(None, 1)
+        book.connection.set_progress_handler(None, 1)
         return len(counted)
 
     with Book(course) as book:
@@ -218,7 +264,7 @@ def test_formgraders_notebook_has_the_scores_and_the_guide_but_no_secrets(course
     nbformat.validate(document)
     MetadataValidator().validate_nb(document)
     cells = {each.id: each for each in document.cells}
-    assert [determine_grade(cells[f"test_{name}"])[0] for name in graded.puzzles] == [2, 1.5, 1]
+    assert [utils.determine_grade(cells[f"test_{name}"])[0] for name in graded.puzzles] == [2, 1.5, 1]
     assert cells["test_mean"].outputs[0].text == "Use /, not //.\n"
     assert cells["mean"].source == "def mean(): ..."
     assert "naming outliers" in cells["why_question"].source
@@ -232,7 +278,7 @@ def test_a_written_answer_stays_text(course, parts):
     from bs4 import BeautifulSoup
 
     text = f"x{''.join(parts)}x"
-    source = Autograded(course, LAB).notebook(result(why=text))["cells"][-1]["source"]
+    source = graded_notebook(course, LAB, result(why=text))["cells"][-1]["source"]
     page = BeautifulSoup(markdown2html(source), "html.parser")
     assert [tag.name for tag in page.find_all()] == ["pre"]
     assert page.pre.text == "\n".join(text.splitlines())

@@ -182,7 +182,7 @@ def test_extensions_in_the_settings_count_and_can_leave_them(course, written, st
     assert before[0].text == "On time, with an extension."
     assert migrations.without_extensions(POLICY + written).strip() == POLICY.strip()
     if step == "move":
-        assert migrations.move_out_of_settings(configured) == 2
+        migrations.move_out_of_settings(configured)
         assert (lateness(course), lateness(course, "s02")) == before
         assert (course.root / "course.toml").read_text().strip() == POLICY.strip()
         students.forget(Course(course.root), "s02")

@@ -11,8 +11,8 @@ import pytest
 from course import clock
 from course.gradebook.book import Book
 from course.gradebook.sending import Way, may_go, record_sent
-from course.gradebook.standings import standings
-from course.gradebook.waits import Reason, by_reason
+from course.gradebook.standings import by_reason, standings
+from course.gradebook.waits import Reason, Wait
 from course.intake.roster import Student, save_roster
 from course.results import Result
 from tests.intake.mocks import CANVAS, POLICY, collect, configure
@@ -44,7 +44,7 @@ def note_graded(folder):
 
 
 def paste(folder, reason, **capitals):
-    command = reason.command(LAB, [s.student for s in by_reason(standings(folder, LAB))[reason]])
+    command = Wait(reason).command(LAB, [s.student for s in by_reason(standings(folder, LAB))[reason]])
     return run(folder, *(capitals.get(word, word) for word in shlex.split(command)[1:]))
 
 
@@ -118,7 +118,7 @@ def test_a_login_that_is_not_their_own_is_held_but_its_owner_is_not(done):
     }
     run(done, "adjust", LAB, "--everyone", "--accept")
     run(done, "adjust", LAB, "b", "--puzzle", "mean", "--points", 0, "--reason", "Not your case.")
-    assert "c d g --accept" in Reason.LOGIN.command(LAB, list(waits(done)))
+    assert "c d g --accept" in Wait(Reason.LOGIN).command(LAB, list(waits(done)))
     paste(done, Reason.LOGIN)
     assert waits(done) == {}
 

@@ -214,7 +214,9 @@ def test_a_new_member_brings_a_team_no_second_sealed_score(course):
     assert grade_team(sealed(0.5, "first"), "s01", "s02", "s03") == {"s01": 1.5, "s02": 1.5, "s03": 1.5}
     assert grade_team(sealed(1, "second"), "s01", "s02", "s03") == {"s01": 1.5, "s02": 1.5, "s03": None}
     joined = standings(course, LAB)[2]
-    assert joined.result.puzzles["mean"].details == {} and joined.waits[-1].command.endswith("--alone")
+    assert joined.result.puzzles["mean"].details == {} and joined.waits[-1].command(LAB, ["s03"]).endswith(
+        "--alone"
+    )
 
     run(course, "seal", "reopen", LAB, "s03")
     assert grade_team(sealed(1, "second"), "s01", "s02", "s03") == {"s01": 3, "s02": 3, "s03": 3}

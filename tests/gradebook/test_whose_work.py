@@ -94,7 +94,8 @@ def test_a_kept_adjustment_belongs_to_the_work_that_it_was_kept_for(course):
     zero(course, "s01", "Copied.")
     run(course, "adjust", LAB, "s01", "--bonus", 1, "--reason", "A find.")
     store(course, s01=work_of("s01"), s02=work_of("s01"))
-    run(course, "adjust", LAB, "s01", "s02", "--accept")
+    run(course, "adjust", LAB, "s01", "s02", "--accept", "--reason", "Unchanged.")
+    assert run(course, "adjust", LAB, "--list").count("Unchanged.") == 2
     assert (totals(course)["s02"], waits(course)["s02"]) == (4, {"UNMARKED"})
     regroup(course, A="s02")
     assert (totals(course)["s01"], totals(course)["s02"]) == (4, 6)
@@ -169,6 +170,14 @@ def test_without_the_decisions_formgraders_scores_are_kept_and_nothing_is_final(
     assert all("GRADEBOOK_LOST" in waits(course)[student] for student in expected)
 
 
+def test_losing_the_decisions_does_not_make_an_outdated_mark_count(course):
+    mark(course, "s01", "why", 2, comment="For the first answer.")
+    store(course, s01=result("Another answer.", ""))
+    decisions_path(course, LAB).unlink()
+    run(course, "adjust", LAB, "--everyone", "--accept")
+    assert (scores(course)["s01"], waits(course)["s01"]) == (None, {"UNMARKED"})
+
+
 def test_a_renamed_student_keeps_their_decisions_extension_and_seal(course):
     course = configure(course, POLICY)
     regroup(course)
@@ -197,7 +206,7 @@ def test_erasing_a_member_leaves_the_team_its_marks_merged_or_not(course):
     shutil.rmtree(course.root / "submitted" / "s01")
     save_roster(course, LAB, {"s02": Student(team="A")})
     with Book(course) as book:
-        book.select("DELETE FROM student WHERE id = 's01'")
+        book.run("DELETE FROM student WHERE id = 's01'")
     merge(course, sheet)
     assert totals(course)["s02"] == 6 + 1.5 + 3
     assert not any(word in decisions_path(course, LAB).read_text() for word in ("s01", "Private."))
@@ -220,8 +229,21 @@ def test_accepting_a_newcomers_review_leaves_the_sealed_scores_of_the_team(cours
     send(course, Way.GRADE)
     regroup(course, A="s01 s02 s03")
     store(course, **dict.fromkeys(("s01", "s02", "s03"), sealed("second")))
+    said = run(course, "status", LAB)
+    assert "s03 --puzzle mean --points X --reason TEXT --alone" in said and "s03 --accept" not in said
     run(course, "adjust", LAB, "s03", "--accept")
     assert [totals(course)[student] for student in ("s01", "s02", "s03")] == [6, 6, 3]
+    assert "TEAM_SEAL" in waits(course)["s03"]
+
+
+def test_accepting_a_review_leaves_the_score_that_a_team_mate_has(course):
+    regroup(course, A="s01 s02")
+    held = work_of("A")
+    held.puzzles["mean"].outcome, held.puzzles["mean"].credit = "needs_review", 0.5
+    store(course, s01=held, s02=held)
+    zero(course, "s01", "Private.", "--alone")
+    run(course, "adjust", LAB, "s02", "--accept")
+    assert (totals(course)["s01"], totals(course)["s02"]) == (3, 4.5)
 
 
 @pytest.mark.parametrize("decision", [["--excuse"], ["--alone", "--total", 1]])

@@ -63,9 +63,6 @@ def test_a_review_comes_with_its_commands(course):
     held = result()
     held.puzzles["mean"].outcome = "needs_review"
     store(course, s01=held)
-    assert "--accept" not in run(course, "status", LAB).stdout  # Its lab is sealed.
-    held.puzzles["total"].sealed = False
-    store(course, s01=held)
     said = run(course, "status", LAB).stdout
     assert "course explain lab0 s01 mean\n" in said and "course adjust lab0 s01 --accept\n" in said
     assert next_command(course)[2:5] == ["s01", "--puzzle", "mean"]

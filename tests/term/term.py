@@ -212,12 +212,10 @@ class Term:
 
     def accept(self, student):
         model, work = self.model, self.model.work(student)
-        reason = self.decide(student, "--accept", private=False)
+        self.decide(student, "--accept", private=False)
         # A login needs a decision of its own.
         rows = model.waits(student) & {"new work", "other work"} or {"login"}
         model.accepted |= {(row, work) for row in rows & model.waits(student) - {"other work"}}
-        if rows == {"other work"}:  # The adjustment that is kept has its own reason.
-            self.reasons[reason] = set()
         for member in model.team(student):
             for made in model.left_behind(member):
                 made.work = work if member == student or not made.alone else made.work
