@@ -20,8 +20,8 @@ format = {format}
 # Each kit holds these labs, and `course upgrade` leaves them alone. You may edit the list.
 labs = {labs}
 
-# So that no kit puts a notebook where an earlier kit put it.
-in_kits = {in_kits}
+# Students may have these labs already, so each kit puts them in a new folder, named by its number.
+given = {given}
 kits = {kits}
 """
 
@@ -29,7 +29,7 @@ kits = {kits}
 @dataclass(frozen=True)
 class Releases:
     labs: list[str]
-    in_kits: list[str] = field(default_factory=list)  # A kit of every lab adds to these, and releases none.
+    given: list[str] = field(default_factory=list)  # A kit of every lab adds to these, and releases none.
     kits: int = 0
 
     def text(self) -> str:
@@ -37,16 +37,12 @@ class Releases:
         return TEXT.format_map({name: json.dumps(value, ensure_ascii=False) for name, value in fields})
 
 
-def is_recorded(course: Course) -> bool:
-    return (course.root / FILE).exists()
-
-
 def read_releases(course: Course) -> Releases:
     path = course.root / FILE
-    if not is_recorded(course):
-        return Releases(_judged_by_submissions(course))
     try:
         return STORED.decode(tomllib.loads(decode_text(path.read_bytes())[0]), Releases, path)
+    except FileNotFoundError:  # Nothing says which kits went out, so one may have held any lab.
+        return Releases(_judged_by_submissions(course), given=course.labs)
     except tomllib.TOMLDecodeError as error:
         raise STORED.damaged(path, error) from None
 
@@ -55,24 +51,28 @@ def released_labs(course: Course, named: Sequence[str] = ()) -> list[str]:
     """In the course's order; with `named`, as it will be once those are released."""
     before, labs = read_releases(course), course.labs
     # After a kit of every lab, only the submissions tell how far the class has come.
-    earlier = before.labs or (_judged_by_submissions(course) if named and before.in_kits else [])
-    if unknown := [name for name in earlier if not labs_called(name, labs)]:
-        raise CourseError(
-            f"{course.root / FILE} lists {unknown[0]!r}, which is no lab. Correct or remove it."
-        )
+    earlier = before.labs or (_judged_by_submissions(course) if named and before.given else [])
+    # One that was given and is now gone was dropped. Any other is a typing error.
+    if unknown := [name for name in earlier if not labs_called(name, [*labs, *before.given])]:
+        raise STORED.damaged(course.root / FILE, f"it lists {unknown[0]!r}, which is no lab")
     released = {*named, *(lab for name in earlier for lab in labs_called(name, labs))}
     return [lab for lab in labs if lab in released]
 
 
 def labs_for_kit(course: Course, named: Sequence[str] = ()) -> list[str]:
-    return released_labs(course, named) or course.labs
+    if not course.labs:
+        raise CourseError(f"{course.root / 'source'} holds no lab. Start one: course new LAB")
+    released = released_labs(course, named)
+    if not released and read_releases(course).labs:
+        raise CourseError("Every lab that was released has been dropped. Name a lab to release.")
+    return released or course.labs
 
 
 def release(course: Course, named: Sequence[str], *, in_kit: bool = False) -> None:
     """Call it once the labs, or their kit, have been written."""
-    before = read_releases(course)
-    in_kits = dict.fromkeys([*before.in_kits, *(labs_for_kit(course, named) if in_kit else [])])
-    after = Releases(released_labs(course, named), list(in_kits), before.kits + in_kit)
+    before, released = read_releases(course), released_labs(course, named)
+    given = dict.fromkeys([*before.given, *(labs_for_kit(course, named) if in_kit else released)])
+    after = Releases(released, list(given), before.kits + in_kit)
     keep_students_out_of_git(course)  # Its rules let git keep the file.
     write_whole(course.root / FILE, after.text(), durable=True)
 

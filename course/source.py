@@ -5,7 +5,7 @@ Each of its test cells is a puzzle, and each cell that staff mark is a written q
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -45,75 +45,66 @@ def fenced(text: str, language: str = "") -> str:
     return f"{fence}{language}\n{text}\n{fence}"
 
 
-def _as_lab(title: str, cells: list[RawCell]) -> Iterator[tuple[Kind, str, RawCell]]:
-    """The kind and text of each cell that a lab would have, and the graded cell that it stands for."""
-    yield "prose", f"## {title}", {}
-    asked = ""
-    for cell in cells:
-        marks, text = marks_of(cell), "".join(cell["source"])
-        if marks.get("task") and marks.get("points"):
-            yield "prose", asked, {}
-            yield "question", text, {}
-            yield "written", "", cell
-        elif marks.get("grade") and marks.get("solution"):
-            yield "question", asked, {}
-            yield "written", fenced(text, "python") if cell["cell_type"] == "code" else text, cell
-        elif marks.get("grade"):
-            yield "prose", asked, {}
-            yield "answer", "", cell
-            yield "check", "", cell
-        else:
-            if cell["cell_type"] == "markdown" and not marks.get("solution"):
-                yield "prose", asked, {}
+def _as_lab(path: Path, listed: list[RawCell], graded: dict[str, GradedCell]) -> Iterator[tuple[Cell, str]]:
+    """The cells that a lab would have, each with its full text. The scored ones are added to `graded`."""
+
+    def shown(kind: Kind, text: str) -> tuple[Cell, str]:
+        return Cell(kind, "", "", replace_regions(text, "MARK SCHEME")), text
+
+    yield shown("prose", f"## {path.stem}")
+    asked, answer = "", None
+    for cell in listed:
+        marks, text, is_code = marks_of(cell), "".join(cell["source"]), cell["cell_type"] == "code"
+        if not is_code and OTTER.search(text):
+            raise CourseError(
+                f"{path} is an Otter master notebook, and Held Out reads nbgrader's format. Set its answers "
+                "and tests in nbgrader's Create Assignment panel, or move it out of source/."
+            )
+        is_task = marks.get("task") and marks.get("points")
+        if not (is_task or marks.get("grade")):
+            if marks.get("solution"):
+                answer = marks["grade_id"]
+            elif cell["cell_type"] == "markdown":
+                yield shown("prose", asked)
                 asked = text
             continue
+        own_id, points = marks["grade_id"], float(marks.get("points", 0))
+        # Two notebooks may use one grade_id, and no grade_id has a dot.
+        name = own_id if path.stem == path.parent.name else f"{path.stem}.{own_id}"
+        if name in graded:
+            raise CourseError(f"{path}: two cells have the grade_id {own_id}. Change one.")
+        graded[name] = GradedCell(path.stem, own_id, own_id if is_task or marks.get("solution") else answer)
+        if is_task:
+            yield from (shown("prose", asked), shown("question", text))
+            yield Cell("written", name, "", "", points), ""
+        elif marks.get("solution"):
+            yield shown("question", asked)
+            yield Cell("written", name, "", "", points), fenced(text, "python") if is_code else text
+        else:
+            yield shown("prose", asked)
+            yield Cell("answer", name, "", "", points), ""
+            yield Cell("check", f"test_{name}", "", "", points), ""
+            answer = None
         asked = ""
 
 
-def _add_notebook(source: Source, cells: list[Cell], path: Path, listed: list[RawCell]) -> None:
-    if any(cell["cell_type"] != "code" and OTTER.search("".join(cell["source"])) for cell in listed):
-        raise CourseError(
-            f"{path} is an Otter master notebook, and Held Out reads nbgrader's format. "
-            "Set its answers and tests in nbgrader's Create Assignment panel, or move it out of source/."
-        )
-    comments, answer = {}, None
-    for marks in map(marks_of, listed):
-        if marks.get("solution") and not marks.get("grade"):
-            answer = marks["grade_id"]
-        elif marks.get("solution") or marks.get("task"):
-            comments[marks["grade_id"]] = marks["grade_id"]
-        elif marks.get("grade"):
-            comments[marks["grade_id"]], answer = answer, None
-    # Two notebooks may use one grade_id, and no grade_id has a dot.
-    prefix = "" if path.stem == path.parent.name else f"{path.stem}."
-    for kind, text, graded in _as_lab(path.stem, listed):
-        marks = marks_of(graded) if graded else {}
-        name = prefix + marks["grade_id"] if graded else ""
-        if kind in ("answer", "written"):
-            if name in source.graded:
-                raise CourseError(f"{path}: two cells have the grade_id {marks['grade_id']}. Change one.")
-            source.graded[name] = GradedCell(path.stem, marks["grade_id"], comments[marks["grade_id"]])
-        shown = "" if graded else replace_regions(text, "MARK SCHEME")
-        cells.append(Cell(kind, "test_" * (kind == "check") + name, "", shown, float(marks.get("points", 0))))
-        source.cells.append({"cell_type": "markdown", "metadata": {}, "source": text})
-
-
-def _read_assignment(name: str, notebooks: Mapping[Path, bytes]) -> Source:
-    source, cells = Source(Outline(name, ()), [], {}), list[Cell]()
-    for path, content in notebooks.items():
+def _read_assignment(name: str, notebooks: Iterable[tuple[Path, bytes]]) -> Source:
+    cells, graded = list[tuple[Cell, str]](), dict[str, GradedCell]()
+    for path, content in notebooks:
         try:
-            _add_notebook(source, cells, path, json.loads(content)["cells"])
+            cells += _as_lab(path, json.loads(content)["cells"], graded)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise CourseError(
                 f"{path}: not a whole notebook ({error}). Restore it, or save it again in Jupyter."
             ) from None
-    return Source(Outline(name, tuple(cells)), source.cells, source.graded)
+    raw = [{"cell_type": "markdown", "metadata": {}, "source": text} for _, text in cells]
+    return Source(Outline(name, tuple(cell for cell, _ in cells)), raw, graded)
 
 
 @lru_cache(maxsize=64)
 def read_source(lab: str, notebooks: tuple[tuple[Path, bytes], ...], is_assignment: bool) -> Source:
     if is_assignment:
-        return _read_assignment(lab, dict(notebooks))
+        return _read_assignment(lab, notebooks)
     [(path, content)] = notebooks
     content = without_kit_widgets(content, lab)
     try:

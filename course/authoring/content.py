@@ -1,15 +1,20 @@
 """A release as a course folder sees it: the files that it brings, and its wheel."""
 
+import contextlib
 import importlib.metadata
 import os
+import shutil
 import sys
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import jinja2
+
 from course.authoring.wheel import pack_wheel
 from course.errors import CourseError
+from course.files import write_whole
 from course.grading.digests import files_under
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -25,13 +30,13 @@ class Distribution:
     version: str
     package: Mapping[str, bytes]  # What its wheel installs.
 
-    def files(self, python: str = PYTHON) -> Files:
+    def files(self) -> Files:
         """What it writes into a course, vendor/ and .gitignore apart."""
         files = {n.removeprefix(CONTENT): data for n, data in self.package.items() if n.startswith(CONTENT)}
         files.pop(".gitignore", None)
         for name, source in TEMPLATES.items():
             if text := self.package.get(f"course/authoring/templates/{source}"):
-                files[name] = text.replace(b"PYTHON_VERSION", python.encode())
+                files[name] = text.replace(b"PYTHON_VERSION", PYTHON.encode())
         return files
 
     def wheel(self) -> tuple[str, bytes]:
@@ -64,6 +69,11 @@ def template(name: str) -> str:
     return (PACKAGE / "authoring" / "templates" / name).read_text(encoding="utf-8")
 
 
+def filled(text: str, **values: object) -> str:
+    """A Jinja template of plain text or Markdown."""
+    return jinja2.Template(text, trim_blocks=True, keep_trailing_newline=True).render(values)
+
+
 def read_files(home: Path, entries: Iterable[str]) -> Files:
     """These files and folders of `home`, less caches and the hidden files inside them."""
     files = {}
@@ -72,3 +82,17 @@ def read_files(home: Path, entries: Iterable[str]) -> Files:
             files[entry] = (home / entry).read_bytes()
         files |= {f"{entry}/{name}": content for name, content in files_under(home / entry).items()}
     return files
+
+
+def write_files(home: Path, files: Mapping[str, bytes | str]) -> None:
+    for name, content in files.items():
+        write_whole(home / name, content)
+
+
+def remove(home: Path, path: Path) -> None:
+    """A file, and the folders of `home` that this leaves empty."""
+    path.unlink(missing_ok=True)
+    shutil.rmtree(path.with_name("__pycache__"), ignore_errors=True)
+    with contextlib.suppress(OSError):
+        for folder in path.relative_to(home).parents[:-1]:
+            (home / folder).rmdir()

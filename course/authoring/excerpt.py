@@ -1,16 +1,24 @@
-"""Lifts one function out of a grader file, with all that it uses, without running the file."""
+"""Lifts the known answers out of grader files, each with all that it uses, without running the files."""
 
 import ast
 import symtable
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from course.authoring.notebooks import name_bound_by
+from course.authoring.mutants import changed
 from course.errors import CourseError
 
-IMPORTS = (ast.Import, ast.ImportFrom)
+
+@dataclass(frozen=True)
+class KnownAnswer:
+    puzzle: str
+    function: str  # Its name in the grader file.
+    code: str  # For the answer cell: renamed to the puzzle, below the imports and helpers that it uses.
+    misconception: str | None = None  # None for a right answer.
+    advice: str = ""
+    when: str | None = None
 
 
 def _globals_used(source: str) -> set[str]:
@@ -22,96 +30,80 @@ def _globals_used(source: str) -> set[str]:
     return set(walk(symtable.symtable(source, "<grader>", "exec")))
 
 
-def _names_bound(statement: ast.stmt) -> set[str]:
-    table = symtable.symtable(ast.unparse(statement), "<grader>", "exec")
-    return {s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()}
+def _is_mark(decorator: ast.expr) -> bool:
+    return ast.unparse(getattr(decorator, "func", decorator)).rpartition(".")[2] in ("wrong", "right")
+
+
+class Statement:
+    """One at the top of a file. Its @wrong and @right decorators are taken off, and kept as `marks`."""
+
+    def __init__(self, node: Any) -> None:
+        decorators = getattr(node, "decorator_list", [])
+        self.marks = [decorator for decorator in decorators if _is_mark(decorator)]
+        node.decorator_list = [decorator for decorator in decorators if not _is_mark(decorator)]
+        self.node, self.source = node, ast.unparse(node)
+        symbols = symtable.symtable(self.source, "<grader>", "exec").get_symbols()
+        self.sets = {symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()}
+        self.reads = _globals_used(self.source)
+        self.is_import = isinstance(node, (ast.Import, ast.ImportFrom))
 
 
 class Module:
     """A grader, or a helper file beside it."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
         try:
-            self.text = path.read_text(encoding="utf-8-sig")
-            compile(self.text, str(path), "exec", dont_inherit=True)
+            text = path.read_text(encoding="utf-8-sig")
+            compile(text, str(path), "exec", dont_inherit=True)
         except FileNotFoundError:
             raise CourseError(f"{path} is absent. Write that grader: see writing-a-puzzle.md.") from None
         except SyntaxError as error:
             raise CourseError(f"{path}: {error.msg}. Fix line {error.lineno}.") from None
         except ValueError:
             raise CourseError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
-        self.statements = ast.parse(self.text).body
-
-    @cached_property
-    def binds(self) -> dict[ast.stmt, set[str]]:
-        return {statement: _names_bound(statement) for statement in self.statements}
-
-    @property
-    def own_names(self) -> set[str]:
-        return {name for node, names in self.binds.items() if not isinstance(node, IMPORTS) for name in names}
-
-    @staticmethod
-    def marks(statement: ast.stmt) -> list[ast.expr]:
-        """Its @wrong and @right decorators."""
-        return [
-            decorator
-            for decorator in getattr(statement, "decorator_list", [])
-            if ast.unparse(getattr(decorator, "func", decorator)).rpartition(".")[2] in ("wrong", "right")
-        ]
+        self.path, self.statements = path, list[Statement]()
+        for node in ast.parse(text).body:
+            if isinstance(node, (ast.Import, ast.ImportFrom)):  # An answer takes only the names that it uses.
+                self.statements += [Statement(changed(node, names=[alias])) for alias in node.names]
+            else:
+                self.statements.append(Statement(node))
 
     def value(self, expression: ast.expr) -> Any:
         """Of an expression at the top level. Only the statements that it uses are run."""
         source, namespace = ast.unparse(expression), dict[str, Any]()
+        needed = self.needs(_globals_used(source))
         try:
-            exec("\n".join(self.needs(_globals_used(source))), namespace)
+            exec("\n".join(statement.source for statement in needed), namespace)
             return eval(source, namespace)
-        except CourseError:
-            raise
         except Exception as error:
             raise CourseError(f"{self.path}: {error!r}. Fix line {expression.lineno}.") from None
 
-    def constant(self, name: str, default: Any) -> Any:
-        values = [getattr(node, "value", None) for node, names in self.binds.items() if name in names]
-        return self.value(values[-1]) if values and values[-1] else default
+    def needs(self, wanted: set[str], above: tuple[Path, ...] = ()) -> list[Statement]:
+        """The statements that make the `wanted` names, in the file's order."""
+        found: set[Statement] = set()
+        while more := {statement for statement in self.statements if statement.sets & wanted} - found:
+            found |= more
+            wanted = wanted.union(*(statement.reads for statement in more))
+        needed = []
+        for statement in filter(found.__contains__, self.statements):
+            needed += self._for_students(statement, above) if statement.is_import else [statement]
+        return list({statement.source: statement for statement in needed}.values())
 
-    def needs(self, wanted: set[str], above: tuple[Path, ...] = ()) -> list[str]:
-        """The source of the statements that make the `wanted` names, in the file's order."""
-        found: dict[ast.stmt, list[str]] = {}
-        while more := [
-            node
-            for node, names in self.binds.items()
-            if names & wanted and node not in found and not isinstance(node, IMPORTS)
-        ]:
-            found |= {node: [self._source(node)] for node in more}
-            wanted = wanted.union(*(_globals_used(found[node][0]) for node in more))
-        for node in self.statements:
-            if isinstance(node, IMPORTS):
-                aliases = [alias for alias in node.names if name_bound_by(alias) in wanted]
-                found[node] = [line for alias in aliases for line in self._imported(node, alias, above)]
-        return list(dict.fromkeys(line for node in self.statements for line in found.get(node, [])))
-
-    def _source(self, node: ast.stmt) -> str:
-        decorators = [d for d in getattr(node, "decorator_list", []) if d not in self.marks(node)]
-        body = ast.get_source_segment(self.text, node)
-        return "".join(f"@{ast.unparse(decorator)}\n" for decorator in decorators) + str(body)
-
-    def _imported(self, node: ast.stmt, alias: ast.alias, above: tuple[Path, ...]) -> list[str]:
-        if not isinstance(node, ast.ImportFrom):
-            module, line = alias.name, ast.unparse(ast.Import([alias]))
-        else:
-            module, line = node.module or "", ast.unparse(ast.ImportFrom(node.module, [alias], 0))
+    def _for_students(self, statement: Statement, above: tuple[Path, ...]) -> list[Statement]:
+        """An import, or the code that it stands for."""
+        (alias,) = statement.node.names
+        module = getattr(statement.node, "module", alias.name) or ""
         beside = self.path.with_name(f"{module}.py")
-        if beside.is_file() and isinstance(node, ast.ImportFrom) and beside not in above:
-            renaming = [f"{alias.asname} = {alias.name}"] if alias.asname else []
-            return Module(beside).needs({alias.name}, (*above, self.path)) + renaming
+        if beside.is_file() and isinstance(statement.node, ast.ImportFrom) and beside not in above:
+            renaming = ast.parse(f"{alias.asname} = {alias.name}" if alias.asname else "").body
+            return [*Module(beside).needs({alias.name}, (*above, self.path)), *map(Statement, renaming)]
         if beside.is_file() or (module.startswith("course.") and not module.startswith("course.lab")):
             fix = f"Write `from {module} import ...`" if beside.is_file() else "Do without it"
             raise CourseError(
-                f"{self.path}, line {node.lineno}: a known answer uses {alias.name}, which a student "
-                f"cannot import. {fix}."
+                f"{self.path}, line {statement.node.lineno}: a known answer uses {alias.name}, which a "
+                f"student cannot import. {fix}."
             )
-        return [line]
+        return [statement]
 
 
 class _Rename(ast.NodeTransformer):
@@ -134,22 +126,43 @@ def _renamed(source: str, names: dict[str, str]) -> str:
     return ast.unparse(_Rename(names).visit(ast.parse(source)))
 
 
-def excerpt(grader: Module, function: str, puzzle: str, reference: str, taken: set[str]) -> str:
+def _excerpt(grader: Module, function: str, puzzle: str, reference: str, taken: set[str]) -> str:
     """`function` as an answer to `puzzle`. Helpers give way to the `taken` names."""
     original = f"usual_{puzzle}"  # For a known answer that builds on the reference of its own puzzle.
     names = {f"reference.{puzzle}": original}
     imports, definitions = [], []
-    for source in grader.needs({function}):
-        statement = ast.parse(source).body[0]
-        if isinstance(statement, ast.ImportFrom) and statement.module == "reference":
-            alias = statement.names[0]
-            names[name_bound_by(alias)] = original if alias.name == puzzle else alias.name
-        elif isinstance(statement, IMPORTS):
-            imports += [source] if source != "import reference" else []
-        else:
-            definitions.append(source)
-            names |= {name: f"{name}_for_{puzzle}" for name in _names_bound(statement) & taken}
+    for statement in grader.needs({function}):
+        if not statement.is_import:
+            definitions.append(statement.source)
+            names |= {name: f"{name}_for_{puzzle}" for name in statement.sets & taken}
+        elif statement.source.startswith("from reference "):
+            (alias,) = statement.node.names
+            names[alias.asname or alias.name] = original if alias.name == puzzle else alias.name
+        elif statement.source != "import reference":
+            imports.append(statement.source)
     definitions = [_renamed(source, names | {function: puzzle}) for source in definitions]
     if original in _globals_used("\n".join(definitions)):
         definitions.insert(0, _renamed(reference, {puzzle: original}))
     return "\n\n\n".join(filter(None, ["\n".join(imports), *definitions]))
+
+
+def _arguments(grader: Module, mark: ast.expr) -> list[Any]:
+    """Those of a @wrong, in their order. A @right has none."""
+    if not isinstance(mark, ast.Call):
+        return []
+    given = dict(zip(("name", "advice"), mark.args, strict=False)) | {k.arg: k.value for k in mark.keywords}
+    return [grader.value(given[name]) for name in ("name", "advice", "when") if name in given]
+
+
+def known_in(paths: Mapping[str, Path], references: Mapping[str, str]) -> list[KnownAnswer]:
+    """The @wrong and @right answers in a lab's graders, by puzzle. Any of them can share a notebook."""
+    graders = {puzzle: Module(path) for puzzle, path in paths.items()}
+    known = []
+    for puzzle, grader in graders.items():
+        elsewhere = (one for other in graders.values() if other is not grader for one in other.statements)
+        taken = set(references).union(*(one.sets for one in elsewhere if not one.is_import))
+        for statement in grader.statements:
+            for mark in statement.marks:
+                code = _excerpt(grader, statement.node.name, puzzle, references[puzzle], taken)
+                known.append(KnownAnswer(puzzle, statement.node.name, code, *_arguments(grader, mark)))
+    return known

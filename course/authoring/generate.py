@@ -9,34 +9,35 @@ import nbformat
 
 from course.assignments.release import generate, nbgrader_config
 from course.authoring.content import template
-from course.authoring.notebooks import Master, built_release, name_bound_by, names_in
+from course.authoring.notebooks import Master, built_release
 from course.errors import CourseError
 from course.files import write_whole
-from course.folder import Course
 from course.generated import GRADERS
 from course.reader.decode import STAMP
 
 
-def generated_files(course: Course, master: Master) -> dict[Path, bytes]:
+def generated_files(master: Master) -> dict[Path, bytes]:
     """All but the two notebooks. A grader that exists is the author's, and stays."""
-    folders = (course.release(master.lab).parent, course.solution(master.lab).parent)
+    course, lab = master.course, master.lab
+    folders = (course.release(lab).parent, course.solution(lab).parent)
     graders = {master.grader(name): GRADERS[name] for name in GRADERS.keys() & master.answers}
     return {
         course.root / "solutions" / "conftest.py": template("conftest.txt").encode(),
-        course.reference(master.lab): reference_text(master).encode(),
+        course.reference(lab): reference_text(master).encode(),
         **{folder / name: content for folder in folders for name, content in master.files.items()},
         **{path: text.encode() for path, text in graders.items() if not path.exists()},
     }
 
 
+def is_written(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.read_bytes() == content
+
+
 def reference_text(master: Master) -> str:
-    used = {name for index, _ in master.cells("setup", "answer") for name in names_in(master.parse(index))}
-    setup = [
-        line
-        for index, _ in master.cells("setup")
-        for statement in master.parse(index).body
-        for line in _without_the_kit(statement, used)
-    ]
+    trees = [master.parse(index) for index, _ in master.cells("setup", "answer")]
+    used = {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    statements = [statement for index, _ in master.cells("setup") for statement in master.parse(index).body]
+    setup = [line for statement in statements for line in _without_the_kit(statement, used)]
     header = f'"""The answers to {master.lab}. Written by `course build`: edit the notebook in source/."""'
     return "\n\n\n".join(["\n".join([header, "", *setup]).strip(), *master.answers.values()]) + "\n"
 
@@ -50,41 +51,37 @@ def _without_the_kit(statement: ast.stmt, used: set[str]) -> list[str]:
     if isinstance(statement, ast.Try) and any(map(from_kit, statement.body)):
         return [line for inner in statement.body for line in _without_the_kit(inner, used)]
     if isinstance(statement, ast.ImportFrom) and from_kit(statement):
-        statement.names = [alias for alias in statement.names if name_bound_by(alias) in used]
+        statement.names = [alias for alias in statement.names if (alias.asname or alias.name) in used]
         if not statement.names:
             return []
     return [ast.unparse(statement)]
 
 
-def is_release_current(course: Course, master: Master) -> bool:
+def is_release_current(master: Master) -> bool:
     """Whether students would get the same cells from a new build. The cells' stamps are only a help."""
-    built, wanted = json.loads(built_release(course, master.lab)), json.loads(release_text(course, master))
+    built, wanted = built_release(master.course, master.lab), json.loads(release_text(master))
     for cell in (*built["cells"], *wanted["cells"]):
         cell["metadata"].pop(STAMP, None)
     return built == wanted
 
 
-def release_text(course: Course, master: Master) -> str:
+def release_text(master: Master) -> str:
     """Not for threads: nbgrader changes the working directory."""
-    cells = master.notebook["cells"]
-    ids = [cell.get("id") for cell in cells]
-    for index, cell_id in enumerate(ids):
-        # nbformat would invent an id, and another on every build.
-        if master.notebook.get("nbformat_minor", 0) >= 5 and (not cell_id or cell_id in ids[:index]):
-            raise CourseError(
-                f"{master.place(index)}: has no id of its own. Save the notebook in JupyterLab."
-            )
-
+    course, cells, ids = master.course, master.placed(master.notebook), {None, ""}
+    for where, cell in cells if master.notebook.get("nbformat_minor", 0) >= 5 else []:
+        if cell.get("id") in ids:  # nbformat would invent one, and another on every build.
+            raise CourseError(f"{where}: has no id of its own. Save the notebook in JupyterLab.")
+        ids.add(cell["id"])
     config, source = nbgrader_config(course), course.source(master.lab)
     try:
         return nbformat.writes(generate(course, config, source).released) + "\n"
     except CourseError as error:
-        fault = str(error)
+        fault = error
     with tempfile.TemporaryDirectory() as folder:  # nbgrader names no cell, so try each alone.
-        for index, cell in enumerate(cells):
+        for where, cell in cells:
             write_whole(alone := Path(folder, source.name), json.dumps(master.notebook | {"cells": [cell]}))
             try:
                 generate(course, config, alone)
             except CourseError as error:
-                raise CourseError(str(error).replace(str(alone), master.place(index))) from None
-    raise CourseError(fault)
+                raise CourseError(str(error).replace(str(alone), where)) from None
+    raise fault

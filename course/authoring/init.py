@@ -1,28 +1,20 @@
 """Writes a new course folder: from this release, or from an earlier term's folder."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from course import releases
-from course.authoring.content import Files, read_files, this_release
+from course.authoring.content import Files, read_files, this_release, write_files
 from course.authoring.course_toml import brought_up_to_date, with_new_cases, without_due_dates
 from course.authoring.upgrade.vendor import vendored
 from course.corpus.identity import recorded
 from course.corpus.store import files_in_use
 from course.errors import CourseError
-from course.files import write_whole
 from course.folder import TRACKED, Course, is_own_name
 from course.gitignore import RULES, with_our_rules
 from course.outputs import check_output
+from course.terminal import say, some, warn
 from course.text import decode_text
-
-
-@dataclass(frozen=True)
-class NextTerm:
-    course: Course
-    undated: list[str]  # The labs whose due dates were taken out.
-    left: list[str]  # What the earlier folder holds that is none of a course's own.
 
 
 def init_course(folder: Path) -> Course:
@@ -30,7 +22,7 @@ def init_course(folder: Path) -> Course:
     return _write(folder, release.files() | vendored(release) | {".gitignore": RULES.encode()})
 
 
-def init_next_term(folder: Path, earlier: Path) -> NextTerm:
+def init_next_term(folder: Path, earlier: Path) -> Course:
     """Copies by a list of what may go, so that nothing about a student can."""
     old = Course(earlier.resolve())
     if not (old.root / "course.toml").is_file():
@@ -42,8 +34,12 @@ def init_next_term(folder: Path, earlier: Path) -> NextTerm:
     files = read_files(old.root, [*TRACKED, "autograded/README.md", *corpus])
     settings, undated = without_due_dates(brought_up_to_date(decode_text(files["course.toml"])[0]))
     files |= {"course.toml": settings.encode(), ".gitignore": with_our_rules(files.get(".gitignore", b""))}
-    left = [name for name in sorted(os.listdir(old.root)) if not (is_own_name(name) or name[0] in "._")]
-    return NextTerm(_write(folder, files), undated, left)
+    course = _write(folder, files)
+    if undated:
+        warn(f"Last term's due dates were left out. Set new ones in course.toml for {some(undated)}.")
+    if left := [name for name in sorted(os.listdir(old.root)) if not (is_own_name(name) or name[0] in "._")]:
+        say(f"Not copied, since they may be about students: {some(left)}")
+    return course
 
 
 def _write(folder: Path, files: Files) -> Course:
@@ -52,13 +48,12 @@ def _write(folder: Path, files: Files) -> Course:
     if (root / "course.toml").exists():
         raise CourseError(f"{root} already holds a course. Nothing was changed. Name a new folder.")
     check_output(root)
-    files = files | {"course.toml": with_new_cases(files["course.toml"].decode()).encode()}
     files[releases.FILE] = releases.Releases([]).text().encode()
+    files["course.toml"] = with_new_cases(files.pop("course.toml").decode()).encode()
     for name, content in files.items():
         if blocker := _in_the_way(root / name, content):
             raise CourseError(f"{blocker} is in the way. Nothing was changed. Move it, or name a new folder.")
-    for name in sorted(files, key=lambda name: name == "course.toml"):
-        write_whole(root / name, files[name])
+    write_files(root, files)
     return Course(root)
 
 

@@ -4,14 +4,14 @@ import ast
 import hashlib
 import json
 import time
+from collections.abc import Iterator
 from importlib.metadata import distribution
-from pathlib import Path
 
 from packaging.requirements import Requirement
 
 from course import STUDENT_MODULES, STUDENT_PACKAGES
-from course.authoring.content import Files, read_files, template
-from course.authoring.notebooks import Master, imported_names, without_assignments
+from course.authoring.content import PACKAGE, Files, read_files, template
+from course.authoring.notebooks import Master, without_assignments
 from course.authoring.wheel import pack_wheel
 from course.corpus import store
 from course.errors import CourseError
@@ -23,15 +23,6 @@ from course.lab.data import LOOK_ALIKES, SITE_TABLE
 from course.lab.handin import released
 from course.lab.versions import Environment
 
-PACKAGE = Path(__file__).parents[1]
-MODULES = (
-    *STUDENT_MODULES,
-    *(
-        path.relative_to(PACKAGE).as_posix()
-        for folder in STUDENT_PACKAGES
-        for path in sorted(PACKAGE.glob(f"{folder}/**/[!.]*.py"))
-    ),
-)
 REPORTS = ("about.json", "train.json.gz", "validation.json.gz", SITE_TABLE)
 # The modules and functions of course.lab that lead to the reports.
 USES_CORPUS = set("* data load load_sites describe my_case case_random case_code corpus_id".split())
@@ -52,6 +43,14 @@ REQUIRES = {
 
 def libraries_for(course: Course, labs: list[str]) -> list[Requirement]:
     return [library for lab in labs for library in extra_libraries(lab, lab_files(course, lab))]
+
+
+def imported_names(tree: ast.AST) -> Iterator[str]:
+    """In full, such as `course.lab.load`."""
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            origin = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from (origin + alias.name for alias in node.names)
 
 
 def needs_corpus(course: Course, labs: list[str]) -> bool:
@@ -81,8 +80,9 @@ def _content(course: Course, labs: list[str]) -> dict[str, bytes]:
         "notebook_seconds": course.settings.limits.notebook_seconds,
         "grader": vars(Environment.here()),
     }
+    modules = read_files(PACKAGE, [*STUDENT_MODULES, *STUDENT_PACKAGES])
     return {
-        **{f"course/{name}": (PACKAGE / name).read_bytes() for name in MODULES},
+        **{f"course/{name}": code for name, code in modules.items() if name.endswith(".py")},
         **own,
         **(_corpus(course) if needs_corpus(course, labs) else {}),
         f"course/lab/{IN_KIT.name}": course.settings.case_seed.encode(),

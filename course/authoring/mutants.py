@@ -71,7 +71,8 @@ def _nodes(parent: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
                 yield from _nodes(node)
 
 
-def _changed(node: ast.AST, **fields: Any) -> Any:
+def changed(node: ast.AST, **fields: Any) -> Any:
+    """A copy of the node, with these fields."""
     twin = copy.copy(node)
     vars(twin).update(fields)
     return twin
@@ -82,9 +83,9 @@ def _replacements(node: ast.AST, tree: ast.AST) -> Iterator[ast.AST]:
         case ast.Compare(ops=ops):
             for at, op in enumerate(ops):
                 for other in OPERATORS[type(op)]:
-                    yield _changed(node, ops=[*ops[:at], other(), *ops[at + 1 :]])
+                    yield changed(node, ops=[*ops[:at], other(), *ops[at + 1 :]])
         case ast.BinOp(op=op) | ast.BoolOp(op=op) | ast.AugAssign(op=op):
-            yield from (_changed(node, op=other()) for other in OPERATORS.get(type(op), ()))
+            yield from (changed(node, op=other()) for other in OPERATORS.get(type(op), ()))
         case ast.UnaryOp(operand=operand):
             yield operand
         case ast.Constant(value=value):
@@ -92,13 +93,13 @@ def _replacements(node: ast.AST, tree: ast.AST) -> Iterator[ast.AST]:
         case ast.IfExp(body=body, orelse=orelse):
             yield from (body, orelse)
         case ast.comprehension(ifs=[_, *rest]):
-            yield _changed(node, ifs=rest)
+            yield changed(node, ifs=rest)
         case ast.Call():
             yield from _other_calls(node)
         case ast.Name(id=name, ctx=ast.Load()):
             yield from (ast.Name(other, ast.Load()) for other in _other_pile(name, tree))
     if isinstance(node, ast.If) and node.orelse:
-        yield from (_changed(node, test=ast.Constant(value)) for value in (True, False))
+        yield from (changed(node, test=ast.Constant(value)) for value in (True, False))
     elif _can_drop(node, tree):
         yield ast.Pass()
 
@@ -118,17 +119,17 @@ def _other_calls(call: ast.Call) -> Iterator[ast.AST]:
     field = "attr" if isinstance(call.func, ast.Attribute) else "id"
     name = getattr(call.func, field, "")
     if name in LOOKALIKES and (field, name) != ("id", "sum"):
-        yield _changed(call, func=_changed(call.func, **{field: LOOKALIKES[name]}))
+        yield changed(call, func=changed(call.func, **{field: LOOKALIKES[name]}))
     if name in WRAPPERS and call.args:
         yield call.args[0]
     if name in METHODS and isinstance(call.func, ast.Attribute):
         yield call.func.value
     if len(call.args) > 1 and name not in EITHER_ORDER:
-        yield _changed(call, args=[call.args[1], call.args[0], *call.args[2:]])
+        yield changed(call, args=[call.args[1], call.args[0], *call.args[2:]])
     for keyword in call.keywords:
-        yield _changed(call, keywords=[other for other in call.keywords if other is not keyword])
+        yield changed(call, keywords=[other for other in call.keywords if other is not keyword])
     if name == "default_rng" and call.args:
-        yield from (_changed(call, args=seed) for seed in ([], [ast.Constant(0)]))
+        yield from (changed(call, args=seed) for seed in ([], [ast.Constant(0)]))
 
 
 def _other_pile(name: str, tree: ast.AST) -> list[str]:

@@ -1,115 +1,94 @@
 """Tests the graders: every small edit to a reference must lose points, or be explained."""
 
-import dataclasses
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
+from functools import partial
 
-from course.authoring.generate import reference_text
-from course.authoring.known import grader_of
+from course.authoring.excerpt import Module
+from course.authoring.generate import is_written, reference_text
 from course.authoring.mutants import mutants_of
 from course.authoring.notebooks import Master, without_assignments
 from course.authoring.threads import two_at_a_time
-from course.authoring.trial import Trial, last_lines
+from course.authoring.trial import Trial, is_full, what_it_says
 from course.errors import CourseError
 from course.folder import Course
-from course.results import PuzzleResult
-from course.terminal import progress
 
 EXPLANATIONS = "HARMLESS_MUTANTS"
 SECONDS = 3  # Some mutants never end.
 SEALED_SECONDS = 60
+COLUMNS = ("lab", "puzzle", "mutants", "caught", "harmless", "unexplained")
 
 
-@dataclass
 class Mutation:
-    """What became of one puzzle's mutants."""
+    """Grades the mutants of one puzzle."""
 
-    lab: str
-    puzzle: str
-    harmless: dict[str, str]
-    results: dict[str, PuzzleResult] = field(default_factory=dict)
+    def __init__(self, trial: Trial, master: Master, puzzle: str) -> None:
+        self.lab, self.puzzle, self.harmless = (
+            master.lab,
+            puzzle,
+            _explanations(Module(master.grader(puzzle))),
+        )
+        mutants = mutants_of(master.answers[puzzle])
+        graded = two_at_a_time(f"Mutants of {puzzle}", partial(trial.answer, puzzle), mutants.values())
+        self.results = dict(zip(mutants, graded, strict=True))
+        self.crashes = [edit for edit, result in self.results.items() if result.outcome == "grader_error"]
+        self.survivors = [edit for edit, result in self.results.items() if is_full(result)]
+        self.unexplained = [edit for edit in self.survivors if edit not in self.harmless]
 
-    @property
-    def caught(self) -> list[str]:
-        return [edit for edit, r in self.results.items() if r.credit < 1 and r.outcome != "grader_error"]
-
-    @property
-    def survivors(self) -> list[str]:
-        return [edit for edit, r in self.results.items() if r.credit == 1 and r.outcome != "grader_error"]
+    def row(self) -> tuple[str | int, ...]:
+        made, survived, unexplained = len(self.results), len(self.survivors), len(self.unexplained)
+        caught = made - survived - len(self.crashes)
+        return self.lab, self.puzzle, made, caught, survived - unexplained, unexplained
 
     def faults(self) -> Iterator[str]:
         where = f"grader_tests/{self.lab}/test_{self.puzzle}.py"
-        if unexplained := [edit for edit in self.survivors if edit not in self.harmless]:
+        if to_paste := "".join(f'\n  {edit!r}: "",' for edit in self.unexplained):
             yield (
                 f"{where}: these mutants earn full marks. Add an input that shows each, or say why it keeps "
-                f"the contract in {EXPLANATIONS} = {{...}}:" + "".join(f'\n  {e!r}: "",' for e in unexplained)
+                f"the contract in {EXPLANATIONS} = {{...}}:{to_paste}"
             )
-        if stale := [edit for edit in self.harmless if edit not in self.survivors]:
+        if stale := "".join(f"\n  {edit!r}" for edit in self.harmless if edit not in self.survivors):
             yield (
                 f"{where}: these are caught or no longer made. If one is caught and harmless, the grader is "
-                f"unfair; otherwise take it out of {EXPLANATIONS}:" + "".join(f"\n  {e!r}" for e in stale)
+                f"unfair; otherwise take it out of {EXPLANATIONS}:{stale}"
             )
-        for edit, result in self.results.items():
-            if result.outcome == "grader_error":
-                yield f"{where}: the grader fails on {edit!r}. Fix it.\n{last_lines(result.fault)}"
+        for edit in self.crashes:
+            yield f"{where}: the grader fails on {edit!r}. Fix it.\n{what_it_says(self.results[edit])}"
 
 
-def mutate_labs(course: Course, labs: Sequence[str], puzzle: str | None = None) -> list[Mutation]:
-    labs = without_assignments(course, labs)
-    everything = [name for lab in labs for name in course.outline(lab).puzzles]
-    if puzzle is not None and puzzle not in everything:
-        raise CourseError(f"No puzzle is named {puzzle!r}. Try: {', '.join(everything)}")
-    mutations, jobs = [], []
-    for lab in labs:
-        master = Master(course, lab)
+def mutate_labs(course: Course, labs: Sequence[str], only: str | None) -> Iterator[Mutation]:
+    masters = [Master(course, lab) for lab in without_assignments(course, labs)]
+    everything = [name for master in masters for name in master.answers]
+    if only and only not in everything:
+        raise CourseError(f"No puzzle is named {only!r}. Try: {', '.join(everything)}")
+    for master in masters:
         # Another login or prediction is as right as ours, so these are mutated only by name.
-        names = [name for name in master.answers if not master.states_a_value(name)]
-        if not (names := names if puzzle is None else [name for name in master.answers if name == puzzle]):
-            continue
-        trial = _hurried_trial(course, master, names)
-        for name in names:
-            mutations.append(mutation := Mutation(lab, name, _explanations(course, lab, name)))
-            jobs += [(trial, mutation, *mutant) for mutant in mutants_of(trial.reference[name]).items()]
-
-    def grade(job: tuple[Trial, Mutation, str, str]) -> PuzzleResult:
-        trial, mutation, _, code = job
-        return trial.answer(mutation.puzzle, code)
-
-    with progress("Grading mutants", len(jobs)) as advance:
-        for (_, mutation, edit, _), result in zip(jobs, two_at_a_time(grade, jobs), strict=True):
-            mutation.results[edit] = result
-            advance()
-    return mutations
+        usual = [name for name in master.answers if not master.states_a_value(name)]
+        if puzzles := [name for name in master.answers if name == only] if only else usual:
+            trial = _hurried_trial(master, puzzles)
+            yield from (Mutation(trial, master, puzzle) for puzzle in puzzles)
 
 
-def _hurried_trial(course: Course, master: Master, puzzles: list[str]) -> Trial:
-    lab = master.lab
-    if (
-        not course.reference(lab).is_file()
-        or course.reference(lab).read_bytes() != reference_text(master).encode()
-    ):
+def _hurried_trial(master: Master, puzzles: list[str]) -> Trial:
+    course, lab = master.course, master.lab
+    if not is_written(course.reference(lab), reference_text(master).encode()):
         raise CourseError(f"{course.reference(lab)} does not match source/. Run: course build {lab}")
     trial = Trial(course, lab)
-    limits = dataclasses.replace(course.settings.limits, seconds=SECONDS, sealed_seconds=SEALED_SECONDS)
-    trial.bundle = dataclasses.replace(trial.bundle, limits=limits)
+    limits = replace(course.settings.limits, seconds=SECONDS, sealed_seconds=SEALED_SECONDS)
+    trial.bundle = replace(trial.bundle, limits=limits)
     # If the reference itself lost points, every mutant would count as caught.
-    for puzzle, result in trial.answers({name: trial.reference[name] for name in puzzles}).items():
-        if result.credit != 1 or result.outcome == "grader_error":
+    for puzzle, result in trial.answers({name: master.answers[name] for name in puzzles}).items():
+        if not is_full(result):
             raise CourseError(
                 f"{master.place_of(puzzle)}: the reference does not earn full marks within a mutant's time. "
-                f"Run `course validate {lab}`, or give the grader smaller inputs.\n"
-                + (last_lines(result.fault) or result.message)
+                f"Run `course validate {lab}`, or give the grader smaller inputs.\n{what_it_says(result)}"
             )
     return trial
 
 
-def _explanations(course: Course, lab: str, puzzle: str) -> dict[str, str]:
-    grader = grader_of(course, lab, puzzle)
-    harmless = grader.constant(EXPLANATIONS, {})
-    if not isinstance(harmless, dict) or not all(
-        isinstance(why, str) and why.strip() for why in harmless.values()
-    ):
-        raise CourseError(
-            f"{grader.path}: {EXPLANATIONS} must be a dict that gives each edit a reason. Fix it."
-        )
-    return harmless
+def _explanations(grader: Module) -> dict[str, str]:
+    given = [one.node.value for one in grader.statements if EXPLANATIONS in one.sets and not one.is_import]
+    harmless = grader.value(given[-1]) if given else {}
+    if isinstance(harmless, dict) and all(isinstance(why, str) and why.strip() for why in harmless.values()):
+        return harmless
+    raise CourseError(f"{grader.path}: {EXPLANATIONS} must be a dict that gives each edit a reason. Fix it.")

@@ -10,6 +10,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from nbformat.v4 import new_code_cell, new_markdown_cell
+
 from course.authoring.content import template
 from course.authoring.notebooks import grade_id, notebook_text
 from course.errors import CourseError
@@ -72,8 +74,5 @@ def _part(part: str, lab: str, puzzle: str = "") -> dict[str, Any]:
 def _cell(id: str, code: str = "", markdown: str = "", **metadata: Any) -> dict[str, Any]:
     if "nbgrader" in metadata:
         metadata["nbgrader"] = MARKS | metadata["nbgrader"] | {"grade_id": id}
-    source = (code or markdown).strip().splitlines(keepends=True)
-    cell: dict[str, Any] = {"id": id, "metadata": metadata, "source": source}
-    if code:
-        return cell | {"cell_type": "code", "execution_count": None, "outputs": []}
-    return cell | {"cell_type": "markdown"}
+    new_cell = new_code_cell if code else new_markdown_cell
+    return new_cell((code or markdown).strip().splitlines(keepends=True), id=id, metadata=metadata)

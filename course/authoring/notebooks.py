@@ -3,10 +3,12 @@
 import ast
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from course.authoring.excerpt import KnownAnswer, known_in
 from course.errors import CourseError
 from course.folder import Course
 from course.generated import add_hidden_regions
@@ -16,6 +18,8 @@ from course.migrations.labs import without_kit_widgets
 from course.reader.outline import Cell
 
 Notebook = dict[str, Any]
+Placed = list[tuple[str, dict[str, Any]]]  # Cells, each after the words that name it in a message.
+SOLUTION_MARK = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
 
 
 def text_of(cell: dict[str, Any]) -> str:
@@ -31,25 +35,19 @@ def notebook_text(notebook: Notebook) -> str:
     return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
 
 
-def place(lab: str, notebook: Notebook, index: int) -> str:
-    """Such as `lab4_tfidf, cell 7 (idf)`. Cells are counted from 1, as JupyterLab's status bar does."""
-    cell = notebook["cells"][index]
-    name = grade_id(cell) or cell.get("id")
-    return f"{lab}, cell {index + 1}" + (f" ({name})" if name else "")
-
-
 class Master:
-    """The notebook in source/, beside its outline."""
+    """The notebook in source/, with its outline, its own files and its graders."""
 
     def __init__(self, course: Course, lab: str) -> None:
-        self.lab = lab
-        self.outline = course.outline(lab)
+        self.course, self.lab, self.outline = course, lab, course.outline(lab)
         content = course.source(lab).read_bytes()
         if without_kit_widgets(content, lab) != content:
             raise CourseError(f"{lab} imports a module that the kit does not have. Run: course upgrade")
         self.notebook: Notebook = json.loads(content)
         add_hidden_regions(lab, self.notebook["cells"])
-        self.files, self._graders = lab_files(course, lab), course.graders(lab)
+        self.files = lab_files(course, lab)
+        # The reference answers, by puzzle.
+        self.answers = {c.name: SOLUTION_MARK.sub("", self.text(i)).strip() for i, c in self.cells("answer")}
 
     def cells(self, *kinds: str) -> list[tuple[int, Cell]]:
         return [(index, cell) for index, cell in enumerate(self.outline.cells) if cell.kind in kinds]
@@ -58,8 +56,15 @@ class Master:
         """With its solution, hidden region or marking guide."""
         return text_of(self.notebook["cells"][index])
 
+    def placed(self, notebook: Notebook) -> Placed:
+        """Such as `lab4_tfidf, cell 7 (idf)`. Cells are counted from 1, as JupyterLab's status bar does."""
+        return [
+            (f"{self.lab}, cell {number} ({grade_id(cell) or cell.get('id', 'no id')})", cell)
+            for number, cell in enumerate(notebook["cells"], start=1)
+        ]
+
     def place(self, index: int) -> str:
-        return place(self.lab, self.notebook, index)
+        return self.placed(self.notebook)[index][0]
 
     def place_of(self, puzzle: str) -> str:
         return next(self.place(index) for index, cell in self.cells("answer") if cell.name == puzzle)
@@ -84,42 +89,23 @@ class Master:
         return bool(plain) and not self.settings(puzzle).sealed
 
     def grader(self, puzzle: str) -> Path:
-        return self._graders / f"test_{puzzle}.py"
+        return self.course.graders(self.lab) / f"test_{puzzle}.py"
 
     def settings(self, puzzle: str) -> GraderSettings:
         return settings_in(path.read_bytes() if (path := self.grader(puzzle)).is_file() else b"")
 
-    @property
-    def answers(self) -> dict[str, str]:
-        """The reference answers by puzzle, without their solution markers."""
-        marker = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
-        return {cell.name: marker.sub("", self.text(index)).strip() for index, cell in self.cells("answer")}
+    @cached_property
+    def known(self) -> list[KnownAnswer]:
+        return known_in({puzzle: self.grader(puzzle) for puzzle in self.answers}, self.answers)
 
 
-def built_release(course: Course, lab: str) -> bytes:
+def built_release(course: Course, lab: str) -> Notebook:
     try:
-        json.loads(content := course.release(lab).read_bytes())
+        return json.loads(course.release(lab).read_bytes())
     except (FileNotFoundError, ValueError):
         raise CourseError(f"{course.release(lab)} is absent or damaged. Run: course build {lab}") from None
-    return content
 
 
 def without_assignments(course: Course, labs: Iterable[str]) -> list[str]:
     """An ordinary nbgrader assignment has no master notebook, no graders and no part in the kit's wheel."""
     return [lab for lab in labs if not course.is_assignment(lab)]
-
-
-def names_in(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-
-
-def imported_names(tree: ast.AST) -> Iterator[str]:
-    """In full, such as `course.lab.load`."""
-    for node in ast.walk(tree):
-        if isinstance(node, (ast.Import, ast.ImportFrom)):
-            origin = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            yield from (origin + alias.name for alias in node.names)
-
-
-def name_bound_by(alias: ast.alias) -> str:
-    return alias.asname or alias.name.partition(".")[0]

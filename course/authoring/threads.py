@@ -1,25 +1,29 @@
 """Authors' jobs mostly wait for a kernel or a grader, so two run side by side."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+
+from course.terminal import progress
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
-def two_at_a_time(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+def two_at_a_time(label: str, work: Callable[[Item], Outcome], items: Collection[Item]) -> list[Outcome]:
+    if not items:
+        return []
     # Python 3.11 can collect garbage in the middle of ast.parse, which lets another thread's parse in, and
     # the first then fails (CPython gh-106905). A lock would miss the parses that libraries make.
-    was_collecting = gc.isenabled()
     gc.disable()
-    pool = ThreadPoolExecutor(2)
     try:
-        for outcome in pool.map(work, items):
-            gc.collect(1)  # Only what is new: quick, and enough to keep memory flat.
-            yield outcome
+        outcomes = []
+        with progress(label, len(items)) as advance, ThreadPoolExecutor(2) as pool:
+            for outcome in pool.map(work, items):
+                gc.collect(1)  # Only what is new: quick, and enough to keep memory flat.
+                outcomes.append(outcome)
+                advance()
+        return outcomes
     finally:
-        pool.shutdown(cancel_futures=True)
-        if was_collecting:
-            gc.enable()
+        gc.enable()

@@ -9,7 +9,7 @@ from course.authoring.known import notebook_with, reference_answers
 from course.folder import Course
 from course.grading import engine
 from course.grading.bundle import load_bundle
-from course.results import PuzzleResult, Result
+from course.results import PuzzleResult
 
 
 def practice_corpus() -> AbstractContextManager[object]:
@@ -27,7 +27,7 @@ class Trial:
             self.bundle = load_bundle(course, lab, trial=True)
 
     def whole(self, notebook: bytes, only: list[str] | None = None) -> dict[str, PuzzleResult]:
-        result: Result = engine.grade(self.bundle, {f"{self.lab}.ipynb": notebook}, only=only)
+        result = engine.grade(self.bundle, {f"{self.lab}.ipynb": notebook}, only=only)
         fault = result.fault or " ".join(result.notes)
         ungraded = PuzzleResult(0, "grader_error", fault=fault)
         return {puzzle: result.puzzles.get(puzzle, ungraded) for puzzle in only or self.reference}
@@ -40,5 +40,10 @@ class Trial:
         return self.answers({puzzle: code})[puzzle]
 
 
-def last_lines(fault: str) -> str:
-    return "\n".join(fault.strip().splitlines()[-6:])
+def is_full(result: PuzzleResult) -> bool:
+    return result.credit == 1 and result.outcome != "grader_error"
+
+
+def what_it_says(result: PuzzleResult) -> str:
+    """The end of the grader's traceback, or else its message."""
+    return "\n".join(result.fault.strip().splitlines()[-6:]) or result.message

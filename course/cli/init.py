@@ -20,14 +20,9 @@ def init(folder: Path, earlier: Path | None) -> None:
     import shlex
 
     from course.authoring.init import init_course, init_next_term
-    from course.terminal import say, some, warn
+    from course.terminal import say
 
-    term = init_next_term(folder, earlier) if earlier else None
-    course = term.course if term else init_course(folder)
+    course = init_next_term(folder, earlier) if earlier else init_course(folder)
     say(f"Wrote {len(course.labs)} labs to {course.root}. The folder holds the answers: keep it private.")
-    if term and term.undated:
-        warn(f"Last term's due dates were left out. Set new ones in course.toml for {some(term.undated)}.")
-    if term and term.left:
-        say(f"Not copied, since they may be about students: {some(term.left)}")
-    step = "run `course upgrade` for this release's labs" if term else "follow docs/instructors.md"
+    step = "run `course upgrade` for this release's labs" if earlier else "follow docs/instructors.md"
     say(f"Next: cd {shlex.quote(str(folder))}, and {step}.")

@@ -13,18 +13,14 @@ def mutate(labs: tuple[str, ...], puzzle: str | None) -> None:
     \b
       HARMLESS_MUTANTS = {"<the edit, as printed>": "why no answer can differ"}
     """
-    from course.authoring.mutate import mutate_labs
+    from course.authoring.mutate import COLUMNS, mutate_labs
     from course.folder import Course
     from course.terminal import say, say_table
 
     course = Course.find()
     chosen = list(dict.fromkeys(map(course.lab, labs))) or course.labs
-    mutations = mutate_labs(course, chosen, puzzle)
-    rows = []
-    for m in mutations:
-        harmless = len(m.harmless.keys() & m.survivors)
-        rows.append((m.lab, m.puzzle, len(m.results), len(m.caught), harmless, len(m.survivors) - harmless))
-    say_table(("lab", "puzzle", "mutants", "caught", "harmless", "unexplained"), rows)
+    mutations = list(mutate_labs(course, chosen, puzzle))
+    say_table(COLUMNS, [mutation.row() for mutation in mutations])
     if faults := [fault for mutation in mutations for fault in mutation.faults()]:
         say("\n\n".join(faults))
         raise SystemExit(1)

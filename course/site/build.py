@@ -1,19 +1,24 @@
 """Writes the students' website: pages to read, the kit to download, and the labs in JupyterLite."""
 
 import importlib.util
+import os
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from course.authoring.kit import write_kit
-from course.authoring.kit_gate import secrets_in_files
+from course.authoring.content import Files, write_files
+from course.authoring.gates.kit import secrets_in_files
+from course.authoring.kit import GUIDE, kit_files
 from course.authoring.notebooks import without_assignments
+from course.authoring.wheel import pack_zip
 from course.errors import CourseError
 from course.folder import Course
 from course.releases import labs_for_kit, release
-from course.site.lite import build_lite
-from course.site.pages import build_pages, page_sources
+from course.site.lite import SETTINGS, lite_sources
+from course.site.pages import THEME, page_sources
 from course.stored import Format
 
 # What the last build wrote. Other files, such as CNAME or .git, are left alone.
@@ -31,20 +36,31 @@ def write_site(course: Course, out: Path, labs: Sequence[str]) -> None:
     earlier, chosen = _written_earlier(out), without_assignments(course, labs_for_kit(course, labs))
     if not chosen:
         raise CourseError("The website shows labs only. Give out ordinary assignments with `course kit`.")
-    with tempfile.TemporaryDirectory(prefix="held-out-site-") as temporary:
-        work = Path(temporary)
-        kit, site = work / "kit", work / "site"
-        write_kit(course, kit, labs)
-        sources = page_sources(course, chosen, kit)
-        texts = {name: text.encode() for name, text in sources.items()}
-        if faults := list(secrets_in_files(course, texts)):
-            raise CourseError("\n".join(["No website was written.", *faults]))
-        build_pages(sources, work / "pages", site)
-        build_lite(course, chosen, kit, work / "lite", site / "lite")
-        shutil.make_archive(str(site / "held-out-kit"), "zip", kit)
-        (site / ".nojekyll").touch()  # GitHub Pages would leave out the folders that start with _.
+    kit = kit_files(course, labs)
+    pages = page_sources(course, chosen, kit[GUIDE].decode())
+    if faults := list(secrets_in_files(course, pages)):
+        raise CourseError("\n".join(["No website was written.", *faults]))
+    with tempfile.TemporaryDirectory(prefix="held-out-site-") as folder:
+        site = Path(folder, "site")  # The temporary folder's own mode would keep a web server out.
+        _run(THEME, pages, "sphinx", "--quiet", "--doctree-dir", "_doctrees", ".", str(site))
+        lite = lite_sources(course, chosen, kit)
+        _run(SETTINGS, lite, "jupyterlite_core", "build", "--output-dir", f"{site}/lite")
+        # Without .nojekyll, GitHub Pages would leave out the folders that start with _.
+        write_files(site, {"held-out-kit.zip": pack_zip(kit), ".nojekyll": b""})
         _publish(site, out, earlier)
     release(course, labs, in_kit=True)
+
+
+def _run(settings: Path, sources: Files, module: str, *arguments: str) -> None:
+    """Runs a builder in a folder that holds its settings and sources."""
+    with tempfile.TemporaryDirectory() as work:
+        shutil.copytree(settings, work, ignore=shutil.ignore_patterns("*.md"), dirs_exist_ok=True)
+        write_files(Path(work), sources)
+        command = [sys.executable, "-m", module, *arguments]
+        done = subprocess.run(command, cwd=work, capture_output=True, errors="replace")
+    if done.returncode:
+        said = "\n".join((done.stdout + done.stderr).strip().splitlines()[-12:])
+        raise CourseError(f"No website was written, because {module} failed. It said:\n{said}")
 
 
 def _written_earlier(out: Path) -> list[str]:
@@ -58,9 +74,7 @@ def _written_earlier(out: Path) -> list[str]:
 
 def _publish(site: Path, out: Path, earlier: list[str]) -> None:
     """Remove what the last build wrote, so that a lab that is taken back leaves the website."""
-    entries = sorted(path.name for path in site.iterdir())
-    out.mkdir(parents=True, exist_ok=True)
-    STORED.write(out / RECORD, {"entries": sorted({*entries, *earlier})})
+    STORED.write(out / RECORD, {"entries": sorted({*os.listdir(site), *earlier})})
     for path in (out / name for name in earlier):
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     shutil.copytree(site, out, dirs_exist_ok=True)

@@ -7,6 +7,7 @@ import pytest
 
 from course.authoring import build
 from course.authoring.kernel import PYTEST
+from course.releases import FILE, Releases
 from tests.assignments.mocks import HW, make_course
 from tests.authoring.editing import cells_of, edit_cell, edit_grader, files_in, run
 from tests.tiny import LAB, cell
@@ -74,7 +75,7 @@ def test_building_twice_changes_nothing_even_by_force_and_nbval_agrees(tiny, mon
     ids=["source", "grader", "stored output", "damaged"],
 )
 def test_any_change_makes_the_solution_run_again(built, monkeypatch, change):
-    monkeypatch.setattr(build, "solution_text", lambda course, master: "ran")
+    monkeypatch.setattr(build, "solution_text", lambda master: "ran")
     assert run(built, "build").stdout == "Nothing changed.\n"
     change(built)
     run(built, "build")
@@ -127,6 +128,7 @@ def test_a_failed_build_shows_the_exception_at_the_end_of_a_graders_traceback(ti
 @pytest.mark.slow
 def test_an_ordinary_assignment_is_built_validated_and_given_out(tmp_path):
     course, kit = make_course(tmp_path / "course"), tmp_path / "kit"
+    (course.root / FILE).write_text(Releases([]).text())
     for command in (["build"], ["validate"], ["kit", HW, "--out", str(kit)]):
         done = run(course, *command)
         assert done.exit_code == 0, done.output

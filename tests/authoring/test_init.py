@@ -69,7 +69,7 @@ def test_an_older_gitignore_keeps_its_lines_and_what_git_already_tracks_is_named
     assert listed == b""
 
 
-def test_next_term_has_the_corpus_and_the_settings_without_dates_or_extensions(tmp_path):
+def test_next_term_has_the_corpus_and_the_settings_without_dates_or_extensions(tmp_path, capsys):
     old = make_tiny_course(tmp_path / "old")
     (old.root / "course.toml").write_text(
         'case_seed = "autumn"\n'
@@ -79,10 +79,11 @@ def test_next_term_has_the_corpus_and_the_settings_without_dates_or_extensions(t
     piles = {name: pile.head(40) for name, pile in store.load_piles(old).items()}
     store.use_piles(old, piles, store.Origin("a part of the practice corpus", True, False, ""))
     (old.root / "grades.csv").write_text("s01")
-    term = init_next_term(tmp_path / "new", old.root)
-    assert (term.undated, term.left) == (["lab0"], ["grades.csv"])
-    seed, *rest = (term.course.root / "course.toml").read_text().splitlines()
+    new = init_next_term(tmp_path / "new", old.root)
+    said = capsys.readouterr()
+    assert "in course.toml for lab0." in said.err and "about students: grades.csv\n" in said.out
+    seed, *rest = (new.root / "course.toml").read_text().splitlines()
     assert " ".join(rest).split() == "format = 2 [labs.lab0] percent_per_day = 5 # Ours.".split()
-    assert term.course.settings.case_seed in seed and term.course.settings.case_seed not in ("", "autumn")
-    assert store.corpus_id(term.course) == store.corpus_id(old) == recorded(term.course).id
-    assert not any(b"s01" in data for name, data in files_in(term.course.root).items() if "data/" not in name)
+    assert new.settings.case_seed in seed and new.settings.case_seed not in ("", "autumn")
+    assert store.corpus_id(new) == store.corpus_id(old) == recorded(new).id
+    assert not any(b"s01" in data for name, data in files_in(new.root).items() if "data/" not in name)

@@ -93,4 +93,4 @@ def test_real_reports_are_imported_graded_and_solved(home, run_vendored, tcga):
     execute = ["-m", "nbconvert", "--execute", "--to", "notebook", "--stdout", course.solution(LABS[0])]
     executed = run("python", *execute, cwd=course.root)
     assert "3,385" in executed and "○ Finish" not in executed
-    assert list(all_solved(Master(course, LABS[0]), json.loads(executed), "on real reports")) == []
+    assert list(all_solved(Master(course, LABS[0]), json.loads(executed)["cells"], "on real reports")) == []

@@ -3,6 +3,7 @@
 import pytest
 
 from course.authoring.kernel import nbval
+from course.authoring.notebooks import Master
 from tests.authoring.editing import run
 from tests.tiny import LAB
 
@@ -36,7 +37,7 @@ def clashes(tmp_path, monkeypatch):
 
 def test_nbval_survives_a_taken_port(built, clashes):
     [ticket] = clashes(1)
-    assert nbval(built, built.release(LAB), "--nbval-lax") == ""
+    assert nbval(Master(built, LAB)) == ""
     assert not ticket.exists()
 
 

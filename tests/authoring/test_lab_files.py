@@ -106,7 +106,7 @@ def test_a_file_that_holds_a_secret_is_a_fault(lab, text, shown):
     (lab.graders(LAB) / "hidden.csv").write_text("a,b\n1,2\n")
     add_file(lab, "lab0_notes.txt", text)
     run(lab, "build", "--no-run")
-    (fault,) = secrets(lab, Master(lab, LAB), {})
+    (fault,) = secrets(Master(lab, LAB), {})
     assert "lab0_notes.txt" in fault and shown in fault
 
 
@@ -114,7 +114,7 @@ def test_a_file_that_holds_a_secret_is_a_fault(lab, text, shown):
 def test_other_files_beside_the_notebook_do_not_go_out(tiny, name):
     add_file(tiny, name, "x")
     master = Master(tiny, LAB)
-    assert not master.files and name in next(shape.source(tiny, master))
+    assert not master.files and name in next(shape.source(master))
 
 
 @pytest.mark.parametrize(("line", "told"), [("numpy<1", "not installed here"), ("-e .", "cannot read")])

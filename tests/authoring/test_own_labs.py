@@ -16,6 +16,7 @@ import pytest
 from course.authoring.course_toml import with_new_cases
 from course.folder import Course
 from course.lab import table_case
+from course.releases import FILE, Releases
 from tests.authoring.editing import cells_of, files_in, run
 from tests.gradebook.helpers import grade, scores
 from tests.tiny import LAB, ROOT, notebook, submit
@@ -76,6 +77,7 @@ def empty(tmp_path):
     (root := tmp_path / "course").mkdir()
     shutil.copy(ROOT / "nbgrader_config.py", root)
     (root / "course.toml").write_text(with_new_cases((ROOT / "course.toml").read_text()))
+    (root / FILE).write_text(Releases([]).text())
     return Course(root)
 
 

@@ -10,6 +10,7 @@ from course.authoring.gates.secrets import sealed_reports, secrets
 from course.authoring.notebooks import Master
 from course.corpus import identity
 from course.corpus.store import Origin, load_piles, use_piles
+from course.errors import CourseError
 from tests.authoring.editing import cells_of, edit_cell, edit_grader, run
 from tests.tiny import LAB, cell
 
@@ -116,7 +117,7 @@ def test_a_release_that_shows_a_secret(tiny):
         cells |= {f"leak{n}": cell(leak, f"leak{n}", "markdown") for n, leak in enumerate(leaks)}
         cells["open"] = cell(" ".join(piles["train"][["barcode", "text"]].iloc[0]), "open", "markdown")
     run(tiny, "build", "--no-run")
-    faults = list(secrets(tiny, Master(tiny, LAB), sealed))
+    faults = list(secrets(Master(tiny, LAB), sealed))
     for n, what in enumerate(leaks.values()):
         assert any(f"(leak{n}): the release shows {what}" in fault for fault in faults)
     assert all("(leak" in fault for fault in faults)
@@ -156,17 +157,16 @@ def test_faults_in_the_graders(built):
 def test_stored_output_that_differs_and_a_release_that_raises(built):
     built.solution(LAB).write_text(built.solution(LAB).read_text().replace('"5.0\\n"', '"6.0\\n"'))
     edit_cell(built, "explore-mean", 'ready("mean")', "True", built.release(LAB))
-    solution, release = running.notebooks(built, Master(built, LAB))
+    (solution,) = running.notebooks(Master(built, LAB))
     assert "cell 12 (explore-mean): `pytest --nbval solutions/" in solution and "6.0" in solution
-    assert (
-        "cell 12 (explore-mean): `pytest --nbval-lax release/" in release and "NotImplementedError" in release
-    )
+    with pytest.raises(CourseError, match=r"(?s)cell 12 \(explore-mean\): raises NotImplementedError.*ready"):
+        list(running.public_checks(Master(built, LAB)))
 
 
 def test_public_checks_that_pass_a_stub_or_fail_a_right_answer(built):
     edit_cell(built, "test_shout", 'expect(shout("hi"), "HI!")', "pass")
     edit_cell(built, "test_total", "total([1, 2]), 3.0", "type(total([1, 2])).__name__, 'float'")
-    right, stub = running.public_checks(built, Master(built, LAB))
+    right, stub = running.public_checks(Master(built, LAB))
     assert "(test_total): the public check should say 'passed' of @right answer with_builtin" in right
     assert "(test_shout): the public check should say 'not attempted' of the untouched stub" in stub
 
@@ -175,7 +175,7 @@ def test_solutions_that_fail_on_the_corpus_in_use(built):
     switch_corpus(built)
     big = 'from course.lab import load\n    expect(len(load("train")) > 60, True)'
     edit_cell(built, "test_mean", "expect(mean([1, 2]), 1.5)", big)
-    check, explore = running.corpus_in_use(built, Master(built, LAB))
+    check, explore = running.corpus_in_use(Master(built, LAB))
     assert "(test_mean): the reference fails the public check on the corpus in use" in check
     assert "(explore-mean): does not run on the corpus in use" in explore
 

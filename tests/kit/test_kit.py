@@ -8,6 +8,7 @@ import sys
 import sysconfig
 import time
 import zipfile
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -17,9 +18,10 @@ from packaging.version import Version
 
 from course.authoring import kit_wheel
 from course.authoring.build import build_labs
+from course.authoring.gates.kit import secrets_in_files
 from course.authoring.kit import write_kit
-from course.authoring.kit_gate import secrets_in_files
 from course.authoring.validate import kit as kit_faults
+from course.authoring.wheel import unpack_zip
 from course.cli import main
 from course.corpus import store
 from course.errors import CourseError
@@ -105,8 +107,7 @@ def test_other_peoples_files_are_not_replaced(course):
     with pytest.raises(CourseError, match="would be replaced"):
         write_kit(course, course.source(LAB).parent)
     assert course.source(LAB).read_bytes() == master
-    with pytest.raises(CourseError, match="is a file"):
-        write_kit(course, course.source(LAB))
+    assert "is a file" in CliRunner().invoke(main, ["kit", "--out", str(course.source(LAB))]).stderr
 
 
 @pytest.fixture
@@ -135,14 +136,16 @@ def labs_in(kit):
     ],
 )
 def test_no_kit_of_a_term_replaces_work_or_drops_a_lab(four_labs, tmp_path, commands, held):
-    solved = set()
+    solved, released = set(), set()
     for named, count in zip(commands, held, strict=True):
         kit = give(tmp_path / "kit", *named)
         notebooks = {name for name in kit if name.endswith(".ipynb")}
         assert not notebooks & solved and len(notebooks) == count
         solved |= notebooks
         new = re.findall(r"^- `(.*)`.*\(\*new\*\)$", kit["START_HERE.md"].decode(), re.MULTILINE)
-        assert set(new) == {name for name in notebooks if "/" not in name}
+        just_released = {four_labs.lab(name) for name in named} - released
+        released |= just_released
+        assert set(new) == {n for n in notebooks if "/" not in n or Path(n).stem in just_released}
         assert labs_in(kit) == [LAB, *LATER][:count]
         assert re.search(r"Then open `(.*?)`", kit["START_HERE.md"].decode())[1] in notebooks
         assert re.search(rf"Then open `.*{LAB}", kit["START_HERE.md"].decode())
@@ -173,6 +176,34 @@ def test_an_older_folder_has_released_what_was_handed_in_and_the_next_lab(four_l
     assert labs_in(give(tmp_path / "kit", "lab11")) == [LAB, LATER[0], LATER[2]]
     shutil.rmtree(four_labs.root / "submitted")
     assert released_labs(four_labs) == [LAB, LATER[0], LATER[2]]
+
+
+@pytest.mark.parametrize("has_submissions", [False, True])
+def test_an_older_folders_kits_replace_no_notebook_that_students_may_have(
+    four_labs, tmp_path, has_submissions
+):
+    (four_labs.root / "released.toml").unlink()
+    if has_submissions:
+        tiny.submit(four_labs, "s01", b"")
+    for number, lab in enumerate(LATER[1:], start=1):
+        kit = give(tmp_path / "kit", lab)
+        assert {Path(name).parent.name for name in kit if ".ipynb" in name} == {f"blank_copies_{number}"}
+        assert re.findall(r"(\w+)\.ipynb.*\*new\*", kit["START_HERE.md"].decode()) == [lab]
+
+
+def test_a_released_lab_can_be_dropped_and_that_releases_no_other(four_labs, tmp_path):
+    def drop(lab):
+        for side in ("source", "grader_tests"):
+            shutil.rmtree(four_labs.root / side / lab)
+
+    release(four_labs, [LAB, LATER[0]])
+    drop(LAB)
+    assert labs_in(give(tmp_path / "kit")) == released_labs(four_labs) == [LATER[0]]
+    drop(LATER[0])
+    assert released_labs(four_labs) == []
+    with pytest.raises(CourseError, match="Name a lab to release"):
+        write_kit(four_labs, tmp_path / "kit")
+    assert labs_in(give(tmp_path / "kit", "lab10")) == [LATER[1]]
 
 
 def test_staff_can_edit_the_record_and_git_keeps_it(four_labs):
@@ -275,7 +306,7 @@ def test_the_gate_finds_what_is_planted(course, package):
         "from course import terminal": "imports course.terminal",
         "from course.terminal import say": "imports course.terminal",
     }
-    names = [name for name in kit_wheel.MODULES if name.startswith("lab/")][: len(planted)]
+    names = [f"lab/planted_{number}.py" for number in range(len(planted))]
     for name, text in zip(names, planted, strict=True):
         (package / name).write_text(text)
     faults = kit_faults(course)
@@ -299,8 +330,10 @@ def test_a_sealed_report_in_an_open_pile_stops_the_kit(course, tmp_path):
 
 
 def test_an_unlisted_file_stays_out(course, package):
-    (package / "lab/answers.py").write_text(SOLUTION)
-    assert b"course/lab/answers.py" not in kit_wheel.kit_wheel(course, [LAB])[1]
+    for name in ("answers.py", "lab/answers.txt", "lab/.answers.py"):
+        (package / name).write_text(SOLUTION)
+    packed = unpack_zip(kit_wheel.kit_wheel(course, [LAB])[1])
+    assert SOLUTION.encode() not in packed.values() and "course/lab/__init__.py" in packed
 
 
 @pytest.mark.slow

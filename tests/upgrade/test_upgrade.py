@@ -153,10 +153,32 @@ def test_an_older_folder_goes_by_its_submissions_and_its_clone_changes_no_lab(re
         return [lab for lab in folder.labs if "Fixed." in folder.source(lab).read_text()]
 
     assert "Upgrade in the copy that has the submissions" in upgrade(clone)
-    assert fixed(clone) == ["lab10_new"] and not releases.is_recorded(clone)
+    assert fixed(clone) == ["lab10_new"] and not (clone.root / FILE).exists()
     assert f"next after one that has: {LAB}, lab1_other." in upgrade(course)
     assert fixed(course) == ["lab9_last", "lab10_new"]
-    assert releases.is_recorded(course) and releases.released_labs(course) == [LAB, "lab1_other"]
+    assert (course.root / FILE).exists() and releases.released_labs(course) == [LAB, "lab1_other"]
+
+
+def test_an_older_folder_with_no_submissions_is_upgraded_and_remembers_what_students_may_have(
+    course, release
+):
+    (course.root / FILE).unlink()
+    for version in ("1.2.0", "1.3.0"):
+        release(version, version.encode(), (LAB, "lab1_other", "lab8_new"))
+        assert f"{LAB} upgraded" in upgrade(course)
+    assert releases.read_releases(course) == Releases([], given=[LAB, "lab1_other"])
+
+
+def test_a_file_that_the_release_removes_loses_its_copies_and_other_files_stay(course, release):
+    with_helper = release("1.2.0")
+    for top in ("source", "release", "solutions"):
+        with_helper.package[f"{CONTENT}{top}/{LAB}/lab0_helper.py"] = b"HELP = 1"
+    upgrade(course)
+    course.release(LAB).with_name("lab0_mine.py").touch()
+    assert len(list(course.root.glob("*/*/lab0_*.py"))) == 4
+    release("1.3.0")
+    upgrade(course)
+    assert [path.name for path in course.root.glob("*/*/lab0_*.py")] == ["lab0_mine.py"]
 
 
 @pytest.mark.slow
@@ -227,7 +249,7 @@ def test_a_kill_at_any_write_is_finished_by_the_next_run(course, release, tmp_pa
 def test_an_edit_made_after_a_kill_is_kept_in_the_backup(course, release, monkeypatch):
     release("1.2.0", b"Fixed.")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(apply.shutil, "rmtree", lambda *_, **__: 1 / 0)
+        patch.setattr(apply, "remove", lambda *_: 1 / 0)
         run(course, "upgrade")
     (course.root / "docs/teaching/a.md").write_text("Mine.")
     assert "Finished the upgrade" in upgrade(course)

@@ -1,43 +1,41 @@
 """Gates that run notebooks in a kernel."""
 
+import json
 import re
 from collections.abc import Iterator
-from pathlib import Path
+
+from nbformat.v4 import new_code_cell
 
 from course.authoring.kernel import PRACTICE, STEADY, both_ends, execute, nbval
-from course.authoring.known import known_answers
-from course.authoring.notebooks import Master, Notebook
-from course.authoring.solution import printed, stored_solution
-from course.folder import Course
+from course.authoring.notebooks import Master, Notebook, built_release
+from course.authoring.solution import printed
 from course.lab.checks import MARKS
 
 
-def notebooks(course: Course, master: Master) -> Iterator[str]:
-    lab = master.lab
-    fix = f"Run `course build {lab} --force`; if it fails again, seed the cell or print fewer decimals"
-    yield from _nbval(course, master, course.solution(lab), "--nbval", fix)
-    yield from _nbval(
-        course, master, course.release(lab), "--nbval-lax", "Put its work under `if ready(...):`"
-    )
-    yield from all_solved(master, stored_solution(course, lab) or {"cells": []}, "in solutions/")
-
-
-def _nbval(course: Course, master: Master, path: Path, flag: str, fix: str) -> Iterator[str]:
-    if report := nbval(course, path, flag):
-        code = [index for index, cell in enumerate(master.notebook["cells"]) if cell["cell_type"] == "code"]
+def notebooks(master: Master) -> Iterator[str]:
+    if report := nbval(master):
+        code = [where for where, cell in master.placed(master.notebook) if cell["cell_type"] == "code"]
         failed = re.search(r"::Cell (\d+)", report)
-        where = master.place(code[int(failed[1])]) if failed else master.lab
-        detail = both_ends(report.split("Traceback:", 1)[-1].strip())
-        yield f"{where}: `pytest {flag} {path.parent.relative_to(course.root)}` fails. {fix}.\n{detail}"
+        where = code[int(failed[1])] if failed else master.lab
+        yield (
+            f"{where}: `pytest --nbval solutions/{master.lab}` fails. Run `course build {master.lab} "
+            "--force`; if it fails again, seed the cell or print fewer decimals.\n"
+            + both_ends(report.split("Traceback:", 1)[-1].strip())
+        )
+    yield from stored_are_solved(master, "in solutions/")
+
+
+def stored_are_solved(master: Master, run: str) -> Iterator[str]:
+    return all_solved(master, json.loads(master.course.solution(master.lab).read_bytes())["cells"], run)
 
 
 def _shown(cell: Notebook) -> str:
     return "".join(printed(output) for output in cell.get("outputs", [])).strip()
 
 
-def all_solved(master: Master, executed: Notebook, run: str) -> Iterator[str]:
+def all_solved(master: Master, executed: list[Notebook], run: str) -> Iterator[str]:
     """A notebook can run to its end while its checks fail and its explore cells skip their work."""
-    for index, (cell, ran) in enumerate(zip(master.outline.cells, executed["cells"], strict=True)):
+    for index, (cell, ran) in enumerate(zip(master.outline.cells, executed, strict=True)):
         shown, where = _shown(ran), master.place(index)
         if cell.kind == "check" and f"{MARKS['passed']} " not in shown:
             yield f"{where}: the reference fails the public check {run}. Fix either, and build.\n{shown}"
@@ -47,28 +45,30 @@ def all_solved(master: Master, executed: Notebook, run: str) -> Iterator[str]:
             yield f"{where}: does not run {run}. Give ready() the names of puzzles above it.\n{shown}"
 
 
-def public_checks(course: Course, master: Master) -> Iterator[str]:
-    """Each public check says "not attempted" of the stub, and passes every @right answer."""
-    rights = [answer for answer in known_answers(course, master.lab) if answer.misconception is None]
-    checks = {cell.name.removeprefix("test_"): (index, cell.text) for index, cell in master.cells("check")}
-    steps = [(index, cell.text, "", "") for index, cell in master.cells("setup")]
+def public_checks(master: Master) -> Iterator[str]:
+    """The untouched release runs. Each check says "not attempted" of its stub, and passes @right answers."""
+    checks = {cell.name: (master.place(index), cell.text) for index, cell in master.cells("check")}
+    steps = []
     for _, stub in master.cells("answer"):
-        index, check = checks[stub.name]
-        steps.append((index, f"{stub.text}\n{check}", "the untouched stub", "not attempted"))
-        for answer in rights:
-            if answer.puzzle == stub.name:
-                steps.append((index, f"{answer.code}\n{check}", f"@right answer {answer.function}", "passed"))
-        steps.append((index, master.answers[stub.name], "", ""))
-    executed = execute(course, master, PRACTICE, [(index, code) for index, code, _, _ in steps])
-    for (index, _, who, state), cell in zip(steps, executed["cells"], strict=True):
+        where, check = checks[f"test_{stub.name}"]
+        steps.append((where, new_code_cell(f"{stub.text}\n{check}"), "the untouched stub", "not attempted"))
+        for answer in master.known:
+            if answer.puzzle == stub.name and answer.misconception is None:
+                who = f"@right answer {answer.function}"
+                steps.append((where, new_code_cell(f"{answer.code}\n{check}"), who, "passed"))
+        steps.append((where, new_code_cell(master.answers[stub.name]), "", ""))
+    release = master.placed(built_release(master.course, master.lab))
+    fix = "Fix it in source/. Work that needs an answer goes under `if ready(...):`, or the release fails."
+    executed = execute(master, release + [(where, cell) for where, cell, _, _ in steps], PRACTICE, fix)
+    for (where, _, who, state), cell in zip(steps, executed[len(release) :], strict=True):
         if who and f"{MARKS[state]} " not in _shown(cell):
             yield (
-                f"{master.place(index)}: the public check should say {state!r} of {who}. "
+                f"{where}: the public check should say {state!r} of {who}. "
                 f"Make it call the answer, and ask only what the contract states.\n{_shown(cell)}"
             )
 
 
-def corpus_in_use(course: Course, master: Master) -> Iterator[str]:
+def corpus_in_use(master: Master) -> Iterator[str]:
     """The solutions run on the class's own corpus. Their outputs are neither compared nor kept."""
-    executed = execute(course, master, STEADY | {"HELD_OUT_CORPUS": ""})
+    executed = execute(master, master.placed(master.notebook), STEADY | {"HELD_OUT_CORPUS": ""})
     yield from all_solved(master, executed, "on the corpus in use")

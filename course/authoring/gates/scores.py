@@ -1,13 +1,11 @@
 """Gates that grade: the reference, the blank release, the known answers and junk."""
 
 import ast
-import functools
 from collections.abc import Iterator
 
-from course.authoring.gates.secrets import code_lines, quoted
-from course.authoring.known import grader_of, known_answers
+from course.authoring.gates.secrets import code_lines, squeezed, telling
 from course.authoring.notebooks import Master
-from course.authoring.trial import Trial, last_lines
+from course.authoring.trial import Trial, is_full, what_it_says
 from course.results import PuzzleResult
 
 ALWAYS_EQUAL = "an always-equal object"
@@ -28,36 +26,33 @@ JUNK = {
 NO_VALUE = ("None", "[]", "{}", "NaN", ALWAYS_EQUAL)  # Any other junk may be somebody's prediction.
 
 
-def _grader_faults(
-    trial: Trial, master: Master, puzzle: str, who: str, code: str, result: PuzzleResult
-) -> list[str]:
+def _grader_faults(master: Master, puzzle: str, who: str, code: str, result: PuzzleResult) -> Iterator[str]:
     """A crash, or a message that shows code that the student has not seen."""
-    where = master.place_of(puzzle)
+    where, message = master.place_of(puzzle), result.message
     if result.outcome == "grader_error":
         fix = f"Fix test_{puzzle}.py, passing each result through an as_ reader"
-        return [f"{where}: the grader fails on {who}. {fix}.\n{last_lines(result.fault)}"]
-    hidden = code_lines(grader_of(trial.course, trial.lab, puzzle).text) + code_lines(trial.reference[puzzle])
-    examples = {loss.example for loss in result.losses}  # The grader's inputs are meant to be shown.
-    shown = quoted(
-        hidden, functools.reduce(lambda text, part: text.replace(part, ""), examples, result.message)
-    )
-    seen = quoted(shown, "\n".join([code, *(cell.text for cell in master.outline.cells)]))
-    return [
-        f"{where}: the message for {who} shows `{line}`, a line of the grader or solution. Say it in words."
-        for line in dict.fromkeys(shown)
-        if line not in seen
-    ]
+        yield f"{where}: the grader fails on {who}. {fix}.\n{what_it_says(result)}"
+        return
+    for loss in result.losses:  # The grader's inputs are meant to be shown.
+        message = message.replace(loss.example, "")
+    hidden = code_lines(master.grader(puzzle).read_text("utf-8-sig")) + code_lines(master.answers[puzzle])
+    seen = "\n".join([code, *(cell.text for cell in master.outline.cells)])
+    for line in telling(hidden):
+        if squeezed(line) in squeezed(message) and squeezed(line) not in squeezed(seen):
+            yield (
+                f"{where}: the message for {who} shows `{line}`, a line of the grader or solution. "
+                "Say it in words."
+            )
 
 
 def scores(trial: Trial, master: Master) -> Iterator[str]:
-    course, lab = trial.course, trial.lab
-    for puzzle, result in trial.whole(course.solution(lab).read_bytes()).items():
-        if result.credit != 1 or result.outcome == "grader_error":
+    for puzzle, result in trial.whole(master.course.solution(master.lab).read_bytes()).items():
+        if not is_full(result):
             yield (
                 f"{master.place_of(puzzle)}: the reference does not earn full marks. Fix it, or "
-                f"test_{puzzle}.py.\n{last_lines(result.fault) or result.message}"
+                f"test_{puzzle}.py.\n{what_it_says(result)}"
             )
-    for puzzle, result in trial.whole(course.release(lab).read_bytes()).items():
+    for puzzle, result in trial.whole(master.course.release(master.lab).read_bytes()).items():
         if result.credit != 0 or result.outcome != "not_attempted":
             yield (
                 f"{master.place_of(puzzle)}: the untouched release is graded as {result.outcome}, with "
@@ -66,11 +61,11 @@ def scores(trial: Trial, master: Master) -> Iterator[str]:
 
 
 def known(trial: Trial, master: Master) -> Iterator[str]:
-    for answer in known_answers(trial.course, trial.lab):
+    for answer in master.known:
         puzzle, result = answer.puzzle, trial.answer(answer.puzzle, answer.code)
         who = f"{'@wrong' if answer.misconception else '@right'} answer {answer.function}"
         where = f"{master.place_of(puzzle)}: {who}"
-        if faults := _grader_faults(trial, master, puzzle, who, answer.code, result):
+        if faults := list(_grader_faults(master, puzzle, who, answer.code, result)):
             yield from faults
         elif answer.when == "needs_review":
             if result.outcome != "needs_review":
@@ -89,14 +84,14 @@ def known(trial: Trial, master: Master) -> Iterator[str]:
 
 
 def junk(trial: Trial, master: Master) -> Iterator[str]:
-    headings = {name: _heading(code) for name, code in trial.reference.items()}
+    headings = {name: _heading(code) for name, code in master.answers.items()}
     for name, value in JUNK.items():
         answers = {
             puzzle: f"{line}\n    import numpy\n    return {value}" for puzzle, line in headings.items()
         }
         for puzzle, result in trial.answers(answers).items():
             who = f"an answer that returns {name}"
-            yield from _grader_faults(trial, master, puzzle, who, answers[puzzle], result)
+            yield from _grader_faults(master, puzzle, who, answers[puzzle], result)
             may_be_right = name not in NO_VALUE and master.states_a_value(puzzle)
             too_much = result.credit > 0 if name in ("None", ALWAYS_EQUAL) else result.credit == 1
             if too_much and not may_be_right:

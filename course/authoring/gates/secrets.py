@@ -9,10 +9,10 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from course.authoring.notebooks import Master, place, text_of
+from course.authoring.notebooks import Master, built_release, text_of
 from course.corpus.store import load_piles
 from course.folder import Course
-from course.grading.bundle import files_under
+from course.grading.digests import files_under
 from course.text import decode_text
 
 MARKER = re.compile(
@@ -29,6 +29,7 @@ def squeezed(text: str) -> str:
     return "".join(text.split()).replace("'", '"')
 
 
+@lru_cache(maxsize=256)  # A grader is compared with the message for each known answer.
 def code_lines(source: str) -> list[str]:
     """The first line of each statement, other than imports, docstrings and `def` lines."""
     lines = source.split("\n")
@@ -41,9 +42,8 @@ def code_lines(source: str) -> list[str]:
     ]
 
 
-def quoted(lines: Iterable[str], text: str) -> list[str]:
-    text = squeezed(text)
-    return [line for line in lines if len(squeezed(line)) >= SHORTEST_CODE and squeezed(line) in text]
+def telling(lines: Iterable[str]) -> list[str]:
+    return [line for line in lines if len(squeezed(line)) >= SHORTEST_CODE]
 
 
 def gives_away(lines: Iterable[str], shown: str, least: int = SHORTEST_CODE) -> bool:
@@ -80,8 +80,8 @@ def sealed_reports(course: Course) -> dict[str, str]:
     for row, (barcode, text) in enumerate(piles["sealed"][["barcode", "text"]].to_numpy()):
         # An own corpus may have ids such as 17, which any notebook holds by chance.
         shared = barcode in reports or (barcode in known and text not in copies)
-        telling = len(barcode) >= SHORTEST_ID and not shared
-        name = barcode if telling else f"{barcode} (row {row + 1} of the sealed test set)"
+        is_telling = len(barcode) >= SHORTEST_ID and not shared
+        name = barcode if is_telling else f"{barcode} (row {row + 1} of the sealed test set)"
         reports[name] = "" if text in copies or len(text) < SHORTEST_PROSE else text
     return reports
 
@@ -90,14 +90,14 @@ def readable(name: str, content: bytes) -> str:
     return decode_text(gzip.decompress(content) if name.endswith(".gz") else content)[0]
 
 
-def secrets(course: Course, master: Master, sealed: Mapping[str, str]) -> Iterator[str]:
-    release = json.loads(course.release(master.lab).read_bytes())
+def secrets(master: Master, sealed: Mapping[str, str]) -> Iterator[str]:
+    graders = master.course.graders(master.lab)
     code = {f"the solution to {name}": code_lines(answer) for name, answer in master.answers.items()}
     for index, cell in master.cells("explore"):
         if cell.text != master.text(index):
             lines = code_lines(master.python(index))
             code[f"the model analysis of {cell.id}"] = [line for line in lines if line not in cell.text]
-    for path in sorted(course.graders(master.lab).glob("test_*.py")):
+    for path in sorted(graders.glob("test_*.py")):
         tests = ((name, lines) for name, lines in functions_in(path) if name.startswith("test_"))
         code |= {f"the grader {name} of {path.name}": lines for name, lines in tests}
     guides = {
@@ -114,14 +114,11 @@ def secrets(course: Course, master: Master, sealed: Mapping[str, str]) -> Iterat
         found += [f"a hidden part ({marker[0]})" for marker in MARKER.finditer(text)]
         return dict.fromkeys([*found, *sealed_in(text, sealed)])
 
-    hidden = {content: name for name, content in files_under(course.graders(master.lab)).items() if content}
+    hidden = {content: name for name, content in files_under(graders).items() if content}
     for name, content in master.files.items():
         copied = [f"the graders' {hidden[content]}"] if content in hidden else []
         for what in [*copied, *shown_in(readable(name, content))][:3]:
             yield f"source/{master.lab}/{name} goes to students, and shows {what}. Take that out."
-    for index, cell in enumerate(release["cells"]):
+    for where, cell in master.placed(built_release(master.course, master.lab)):
         for what in shown_in(text_of(cell) + json.dumps([cell.get("outputs"), cell["metadata"]])):
-            yield (
-                f"{place(master.lab, release, index)}: the release shows {what}. "
-                "Take it out of that cell in source/, and build again."
-            )
+            yield f"{where}: the release shows {what}. Take it out of that cell in source/, and build again."

@@ -5,24 +5,23 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from course.authoring.build import CACHES, orphans
-from course.authoring.generate import generated_files, is_release_current
-from course.authoring.known import known_answers
+from course.authoring.build import orphans
+from course.authoring.generate import generated_files, is_release_current, is_written
 from course.authoring.notebooks import Master
-from course.authoring.solution import matches_master, stored_solution
+from course.authoring.solution import stored_solution
 from course.folder import Course
 from course.gradebook.rubric import rubric_faults
 from course.lab.files import prefix_of
 
 FEWEST_WRONG = 3
+HARMLESS = ("__pycache__", ".ipynb_checkpoints", ".DS_Store")
 HINT = re.compile(
     r"<details>\s*<summary>[^<]*hint[^<]*</summary>\s*(?!\s|</details>).+?</details>", re.I | re.S
 )
 
 
 def _others(folder: Path, *expected: Path) -> list[Path]:
-    harmless = (*CACHES, ".DS_Store")
-    return [path for path in sorted(folder.glob("*")) if path not in expected and path.name not in harmless]
+    return [path for path in sorted(folder.glob("*")) if path not in expected and path.name not in HARMLESS]
 
 
 def folders(course: Course) -> Iterator[str]:
@@ -30,20 +29,19 @@ def folders(course: Course) -> Iterator[str]:
     for path in orphans(course):
         yield f"{path.relative_to(course.root)} belongs to nothing in source/. Run: course build"
     for folder in sorted(course.root.glob("source/*/")):
-        if folder.name not in (*course.labs, *CACHES):
+        if folder.name not in (*course.labs, *HARMLESS):
             yield f"source/{folder.name} has no {folder.name}.ipynb. Name its notebook after the folder."
     for folder in sorted(course.root.glob("grader_tests/*/")):
         if folder.name not in course.labs and any(folder.glob("test_*.py")):
             yield f"grader_tests/{folder.name} belongs to no lab in source/. Rename it, or remove it."
 
 
-def generated(course: Course, master: Master) -> Iterator[str]:
-    lab = master.lab
-    wanted = generated_files(course, master)
-    stale = [path for path, content in wanted.items() if not path.is_file() or path.read_bytes() != content]
-    if not is_release_current(course, master):
+def generated(master: Master) -> Iterator[str]:
+    course, lab, wanted = master.course, master.lab, generated_files(master)
+    stale = [path for path, content in wanted.items() if not is_written(path, content)]
+    if not is_release_current(master):
         stale.append(course.release(lab))
-    if not matches_master(stored_solution(course, lab), master):
+    if not stored_solution(master):
         stale.append(course.solution(lab))
     for path in stale:
         yield f"{lab}: {path.relative_to(course.root)} does not match source/. Run: course build {lab}"
@@ -52,11 +50,11 @@ def generated(course: Course, master: Master) -> Iterator[str]:
             yield f"{lab}: {path.relative_to(course.root)} does not come from source/. Remove it."
 
 
-def source(course: Course, master: Master) -> Iterator[str]:
-    notebook = course.source(master.lab)
+def source(master: Master) -> Iterator[str]:
+    notebook = master.course.source(master.lab)
     for path in _others(notebook.parent, notebook, *map(notebook.with_name, master.files)):
         yield (
-            f"{master.lab}: nbgrader would copy {path.relative_to(course.root)} to students. Move it away. "
+            f"{master.lab}: nbgrader would copy source/{master.lab}/{path.name} to students. Move it away. "
             f"A data file or module for students needs a name such as {prefix_of(master.lab)}data.csv."
         )
     for index, cell in enumerate(master.notebook["cells"]):
@@ -85,9 +83,9 @@ def _is_bare_stub(text: str, name: str) -> bool:
     return False
 
 
-def pairing(course: Course, master: Master) -> Iterator[str]:
+def pairing(master: Master) -> Iterator[str]:
     """Each puzzle has a hint, a check that calls its own grader, and that grader; no grader is left over."""
-    lab, puzzles = master.lab, master.outline.puzzles
+    course, lab, puzzles = master.course, master.lab, master.outline.puzzles
     if not puzzles:
         yield f"{lab}: has no puzzle. Add an answer cell and its check."
     yield from rubric_faults(course, lab)
@@ -107,9 +105,8 @@ def pairing(course: Course, master: Master) -> Iterator[str]:
     for name in sorted(files - puzzles.keys()):
         yield f"{lab}: grader_tests/{lab}/test_{name}.py has no puzzle. Add its cells, or remove it."
     if puzzles.keys() <= files:
-        known = known_answers(course, lab)
         for name in puzzles:
-            wrong = [answer.misconception is not None for answer in known if answer.puzzle == name]
+            wrong = [answer.misconception is not None for answer in master.known if answer.puzzle == name]
             if (sum(wrong) < FEWEST_WRONG or all(wrong)) and not master.states_a_value(name):
                 yield (
                     f"{master.place_of(name)}: has {sum(wrong)} @wrong and {wrong.count(False)} @right "

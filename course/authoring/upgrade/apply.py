@@ -5,14 +5,12 @@ backups/upgrade-<time>/added.txt     the files that were added
 backups/upgrade-<time>/conflicts.md  each change of the release's that was left out
 """
 
-import contextlib
-import os
-import shutil
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
+from course.authoring.content import remove
 from course.authoring.upgrade.plan import Upgrade
 from course.corpus.identity import recorded
 from course.files import PARTIAL, write_whole
@@ -36,16 +34,16 @@ def apply_plan(course: Course, plan: Upgrade) -> Path | None:
     keep_students_out_of_git(course)
     move_out_of_settings(course)
     recorded(course)  # Writes corpus.json, if an older course lacks it.
-    if not plan.changes and not plan.all_conflicts:
+    if not plan.changes and not plan.conflicts:
         return None
     with Book(course) as book:
-        for lab in course.labs:
-            if plan.labs[lab].files is not None and book.scored(lab):
+        for lab in plan.changed_labs:
+            if lab in course.labs and book.scored(lab):
                 book.keep(lab)  # Notes which graders gave its results, before they change.
     backup = _unused(course.root / "backups" / f"upgrade-{datetime.now(UTC):%Y%m%d-%H%M%S}")
     added = [name for name in plan.changes if not (course.root / name).exists()]
     write_whole(backup / "added.txt", "".join(f"{name}\n" for name in added))
-    if plan.all_conflicts:
+    if plan.conflicts:
         write_whole(backup / "conflicts.md", _conflicts_text(plan))
     STORED.write(course.upgrade_journal, Journal(backup.name, plan.changes))
     return finish(course)
@@ -53,31 +51,25 @@ def apply_plan(course: Course, plan: Upgrade) -> Path | None:
 
 def finish(course: Course) -> Path:
     """Make the changes that the journal lists. Doing so twice does no harm."""
-    path = course.upgrade_journal
-    journal = STORED.read(path, Journal)
-    backup = path.with_name(journal.backup)
-    for name in journal.changes:
-        _keep(course.root / name, backup / "before" / name, journal.changes[name])
+    journal = STORED.read(course.upgrade_journal, Journal)
+    backup = course.upgrade_journal.with_name(journal.backup)
     for name, content in journal.changes.items():
-        if content is not None:
-            write_whole(course.root / name, content, durable=True)
-        else:
-            (course.root / name).unlink(missing_ok=True)
-    for folder in sorted({(course.root / name).parent for name in journal.changes}, reverse=True):
-        for leftover in folder.glob(PARTIAL):
+        path, copy = course.root / name, backup / "before" / name
+        # An edit made between a kill and the next run is kept too, beside the first copy.
+        if _content(path) not in (None, content, _content(copy)):
+            write_whole(_unused(copy), path.read_bytes(), durable=True)
+        for leftover in path.parent.glob(PARTIAL):
             leftover.unlink()
-        shutil.rmtree(folder / "__pycache__", ignore_errors=True)
-        with contextlib.suppress(OSError):
-            os.rmdir(folder)  # Only if it is empty.
-    path.unlink()
+        if content is None:
+            remove(course.root, path)
+        else:
+            write_whole(path, content, durable=True)
+    course.upgrade_journal.unlink()
     return backup
 
 
-def _keep(path: Path, copy: Path, coming: bytes | None) -> None:
-    """An edit made between a kill and the next run is kept too, beside the first copy."""
-    kept = copy.read_bytes() if copy.exists() else None
-    if path.is_file() and (content := path.read_bytes()) not in (coming, kept):
-        write_whole(_unused(copy), content, durable=True)
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
 
 
 def _unused(path: Path) -> Path:
@@ -90,6 +82,6 @@ def _conflicts_text(plan: Upgrade) -> str:
         f"# Changes of release {plan.versions[1]} that were left out",
         "Your version stayed in each place below. The release removes each - line and adds each + line.",
     ]
-    for where, conflict in plan.all_conflicts:
-        parts += [f"## {where}", f"{conflict.cause.capitalize()}.", f"````diff\n{conflict.left_out}\n````"]
+    for one in plan.conflicts:
+        parts += [f"## {one.where}", f"{one.cause.capitalize()}.", f"````diff\n{one.left_out}\n````"]
     return "\n\n".join(parts) + "\n"

@@ -11,10 +11,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from nbdime.diffing.notebooks import compare_cell_approximate
+from nbdime.merging.decisions import apply_decisions
+from nbdime.merging.generic import decide_merge
+from nbdime.prettyprint import merge_render
+
 from course.authoring.content import Files
 from course.authoring.notebooks import Notebook, grade_id, notebook_text, text_of
+from course.grading.digests import digest_of
 
 Cell = dict[str, Any]
+OUR_METADATA = ("nbgrader", "tags", "held_out")
 IMPORT = re.compile(r"\s*((import|from)\s.*)?")
 
 
@@ -26,31 +33,31 @@ class Conflict:
 
 
 def merge_files(base: Files, yours: Files, new: Files) -> tuple[Files, list[Conflict]]:
-    merged, conflicts = {}, []
-    for name in sorted(base | yours | new):
-        three = [_same_newlines(side.get(name)) for side in (base, yours, new)]
-        old, mine, theirs = three
-        content = yours.get(name)
+    merged, conflicts = dict(yours), []
+    for name in sorted(base | new):
+        old, mine, theirs = (_text(side.get(name)) for side in (base, yours, new))
         if theirs in (old, mine):
-            pass
+            continue
+        if mine == old and theirs is None:
+            del merged[name]
         elif mine == old:
-            content = new.get(name)
+            merged[name] = new[name]
         elif old and mine and theirs and name.endswith(".ipynb"):
-            content, found = merge_notebook(old, mine, theirs)
+            merged[name], found = merge_notebook(base[name], yours[name], new[name])
             conflicts += found
-        elif old is not None and mine and theirs and (text := _merge_bytes(old, mine, theirs)) is not None:
-            content = text
+        elif old is not None and mine and theirs and (text := merge_text(old, mine, theirs)) is not None:
+            merged[name] = text.encode()
         else:
-            shown = [None if side is None else side.decode(errors="replace") for side in three]
-            conflicts.append(_conflict(name, *shown))
-        if content is not None:
-            merged[name] = content
+            conflicts.append(_conflict(name, old, mine, theirs))
     return merged, conflicts
 
 
-def _same_newlines(content: bytes | None) -> bytes | None:
+def _text(content: bytes | None) -> str | None:
     """Git on Windows may have changed every line's end, which is no edit."""
-    return content and content.replace(b"\r\n", b"\n")
+    try:
+        return None if content is None else content.decode().replace("\r\n", "\n")
+    except UnicodeDecodeError:  # As one line, it is merged whole or not at all.
+        return f"A file that is not UTF-8 text, with the digest {digest_of(content)}"
 
 
 def _conflict(where: str, base: str | None, yours: str | None, new: str | None) -> Conflict:
@@ -64,18 +71,8 @@ def _conflict(where: str, base: str | None, yours: str | None, new: str | None) 
     return Conflict(where, cause, "\n".join(list(lines)[2:]))
 
 
-def _merge_bytes(base: bytes, yours: bytes, new: bytes) -> bytes | None:
-    try:
-        text = merge_text(base.decode(), yours.decode(), new.decode())
-    except UnicodeDecodeError:
-        return None
-    return None if text is None else text.encode()
-
-
 def merge_text(base: str, yours: str, new: str) -> str | None:
     """None in a conflict."""
-    from nbdime.prettyprint import merge_render
-
     if new in (base, yours) or yours == base:
         return new if yours == base else yours
     # A cell's last line has no end, so adding a line below it would count as changing it.
@@ -87,16 +84,12 @@ def merge_text(base: str, yours: str, new: str) -> str | None:
 
 def _changes_only_imports(base: str, yours: str) -> bool:
     """Imports that both sides added in one place can all stay."""
-    changed = set(base.splitlines()) ^ set(yours.splitlines())
-    added = set(yours.splitlines()) - set(base.splitlines())
-    return any(map(str.strip, added)) and all(IMPORT.fullmatch(line) for line in changed)
+    old, mine = set(base.splitlines()), set(yours.splitlines())
+    return any(map(str.strip, mine - old)) and all(map(IMPORT.fullmatch, mine ^ old))
 
 
 def _merge_metadata(base: dict[str, Any], yours: dict[str, Any], new: dict[str, Any]) -> Any:
     """None in a conflict."""
-    from nbdime.merging.decisions import apply_decisions
-    from nbdime.merging.generic import decide_merge
-
     decisions = decide_merge(base, yours, new)
     return None if any(decision.conflict for decision in decisions) else apply_decisions(base, decisions)
 
@@ -104,9 +97,10 @@ def _merge_metadata(base: dict[str, Any], yours: dict[str, Any], new: dict[str, 
 def merge_notebook(base: bytes, yours: bytes, new: bytes) -> tuple[bytes, list[Conflict]]:
     """Cell by cell, so that a moved cell keeps its edits and is never doubled. Outputs are dropped."""
     notebooks: list[Notebook] = [json.loads(side) for side in (base, yours, new)]
+    sure = [_same(lambda cell: cell.get("id")), _same(grade_id)]
     old = _by_key(notebooks[0]["cells"], {}, [])
-    mine = _by_key(notebooks[1]["cells"], old, [_same_id, _same_name, _same_text, _similar_text])
-    theirs = _by_key(notebooks[2]["cells"], old, [_same_id, _same_name])
+    mine = _by_key(notebooks[1]["cells"], old, [*sure, _same(_shown), _similar_text])
+    theirs = _by_key(notebooks[2]["cells"], old, sure)
 
     cells: list[Cell] = []
     conflicts = []
@@ -118,7 +112,7 @@ def merge_notebook(base: bytes, yours: bytes, new: bytes) -> tuple[bytes, list[C
             cells.append(_tidy(cell, f"cell-{len(cells) + 1}-{len(mine)}" if taken else cell["id"]))
         if clashes:
             where = f"cell {grade_id(cell or old[key]) or key}"
-            conflicts.append(_conflict(where, *(_shown(side) if side else None for side in three)))
+            conflicts.append(_conflict(where, *map(_shown, three)))
     metadata = _merge_metadata(*(notebook["metadata"] for notebook in notebooks))
     merged = notebooks[2] | {"cells": cells, "metadata": metadata or notebooks[1]["metadata"]}
     return notebook_text(merged).encode(), conflicts
@@ -137,15 +131,15 @@ def _merge_cell(base: Cell | None, yours: Cell | None, new: Cell | None) -> tupl
         if "attachments" in new:
             merged["attachments"] = new["attachments"] | yours.get("attachments", {})
         return merged, text is None or metadata is None
-    old, mine, theirs = (_shown(side) if side else None for side in (base, yours, new))
+    old, mine, theirs = map(_shown, (base, yours, new))
     return (new, False) if mine == old else (yours, theirs not in (old, mine))
 
 
-def _shown(cell: Cell) -> str:
+def _shown(cell: Cell | None) -> str | None:
     """What counts as an edit: not outputs, nor what Jupyter notes about a cell when it saves."""
-    marks = {
-        name: value for name in ("nbgrader", "tags", "held_out") if (value := cell["metadata"].get(name))
-    }
+    if not cell:
+        return None
+    marks = {name: cell["metadata"][name] for name in OUR_METADATA if cell["metadata"].get(name)}
     return f"{text_of(cell)}\n\n[{cell['cell_type']} cell] {json.dumps(marks, sort_keys=True)}"
 
 
@@ -154,21 +148,11 @@ def _tidy(cell: Cell, cell_id: str) -> Cell:
     return cell | {"outputs": [], "execution_count": None} if cell["cell_type"] == "code" else cell
 
 
-def _same_id(one: Cell, other: Cell) -> bool:
-    return one.get("id") == other["id"]
-
-
-def _same_name(one: Cell, other: Cell) -> bool:
-    return bool(grade_id(one)) and grade_id(one) == grade_id(other)
-
-
-def _same_text(one: Cell, other: Cell) -> bool:
-    return _shown(one) == _shown(other)
+def _same(trait: Callable[[Cell], object]) -> Callable[[Cell, Cell], bool]:
+    return lambda one, other: bool(trait(one)) and trait(one) == trait(other)
 
 
 def _similar_text(one: Cell, other: Cell) -> bool:
-    from nbdime.diffing.notebooks import compare_cell_approximate
-
     # Two puzzles with different names are different puzzles, however alike they read.
     pair = (cell | {"source": text_of(cell)} for cell in (one, other))
     return grade_id(one) == grade_id(other) and compare_cell_approximate(*pair)

@@ -1,21 +1,20 @@
 """What an upgrade would change. Nothing here writes to the course."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from packaging.version import Version
 
 from course import releases
-from course.authoring.content import PYTHON, Distribution, Files, read_files
+from course.authoring.content import Distribution, Files, read_files
 from course.authoring.course_toml import brought_up_to_date, with_full_lab_names
 from course.authoring.upgrade import vendor
 from course.authoring.upgrade.merge import Conflict, merge_files
 from course.authoring.upgrade.trial import built
 from course.authoring.wheel import pack_zip
 from course.errors import CourseError
-from course.folder import Course, choose_lab
+from course.folder import TRACKED, Course, choose_lab
 from course.gitignore import has_other_clones
 from course.gradebook.book import Book
 from course.intake.roster import with_work
@@ -25,6 +24,7 @@ from course.text import by_number, decode_text
 EDITED = ("source", "grader_tests")
 BUILT = ("release", "solutions")
 CONFIG = "nbgrader_config.py"
+SETTINGS = "course.toml"
 
 
 class Fate(Enum):
@@ -43,44 +43,30 @@ class Fate(Enum):
 
 
 @dataclass
-class LabUpgrade:
-    fate: Fate
-    conflicts: list[Conflict] = field(default_factory=list)
-    fault: str = ""
-    files: Files | None = None  # All that the lab's four folders will hold. None leaves them alone.
-
-
-@dataclass
 class Upgrade:
     versions: tuple[str, str]
-    labs: dict[str, LabUpgrade]
-    conflicts: list[Conflict]  # In the files that belong to no lab.
-    changes: dict[str, bytes | None]  # None removes the file.
+    fates: dict[str, Fate] = field(default_factory=dict)
+    faults: dict[str, str] = field(default_factory=dict)  # Why each lab that failed did so.
+    conflicts: list[Conflict] = field(default_factory=list)
+    changes: dict[str, bytes | None] = field(default_factory=dict)  # None removes the file.
 
     @property
-    def all_conflicts(self) -> list[tuple[str, Conflict]]:
-        """Each with its place in full."""
-        in_labs = [(f"{lab}, {c.where}", c) for lab, plan in self.labs.items() for c in plan.conflicts]
-        return in_labs + [(conflict.where, conflict) for conflict in self.conflicts]
+    def changed_labs(self) -> list[str]:
+        return [lab for lab in self.fates if lab in map(_lab_of, self.changes)]
 
 
-def _labs_in(files: Files) -> set[str]:
-    return {match[1] for name in files if (match := re.fullmatch(r"source/([^/]+)/\1\.ipynb", name))}
+def _lab_of(name: str) -> str | None:
+    top, *rest = name.split("/")
+    return rest[0] if top in (*EDITED, *BUILT) and len(rest) > 1 else None
 
 
-def _of_lab(files: Files, lab: str, tops: Sequence[str] = EDITED) -> Files:
-    folders = tuple(f"{top}/{lab}/" for top in tops)
-    return {name: content for name, content in files.items() if name.startswith(folders)}
+def _of_lab(files: Files, lab: str, tops: tuple[str, ...] = EDITED) -> Files:
+    return {name: files[name] for name in files if _lab_of(name) == lab and name.startswith(tops)}
 
 
 def _of_no_lab(files: Files) -> Files:
-    in_lab = re.compile(rf"({'|'.join((*EDITED, *BUILT))})/[^/]+/")
-    return {name: content for name, content in files.items() if not in_lab.match(name)}
-
-
-def _helpers(files: Files, labs: Sequence[str]) -> Files:
-    """What lies beside the labs in source/ and grader_tests/, such as a header for every notebook."""
-    return {n: data for n, data in files.items() if n.startswith(EDITED) and n.split("/")[1] not in labs}
+    """Less course.toml: settings are never merged, since a changed limit can move a score."""
+    return {name: content for name, content in files.items() if not _lab_of(name) and name != SETTINGS}
 
 
 def plan_upgrade(course: Course, release: Distribution, typed: Sequence[str] = ()) -> Upgrade:
@@ -91,108 +77,77 @@ def plan_upgrade(course: Course, release: Distribution, typed: Sequence[str] = (
             f"{course.root} is from release {old.version}, and {release.version} is installed. "
             "Nothing was changed. Install the newer release."
         )
-    python = _python_of(course)
-    base, new = old.files(python), release.files(python)
-    # Settings are never merged, since a changed limit can move a score.
-    del base["course.toml"], new["course.toml"]
-    yours = read_files(course.root, {*EDITED, *BUILT, *_of_no_lab(base | new), "course.toml"})
     course.settings  # noqa: B018  Names a mistake in course.toml.
-    as_written, _ = decode_text(yours["course.toml"])
-    settings = brought_up_to_date(as_written)
-    after, conflicts = merge_files(_of_no_lab(base), _of_no_lab(yours), _of_no_lab(new))
+    plan, base, new = Upgrade((old.version, release.version)), old.files(), release.files()
+    before = read_files(course.root, {*TRACKED, *_of_no_lab(base | new)})
+    after, plan.conflicts = merge_files(_of_no_lab(base), before, _of_no_lab(new))
+    after = {name: content for name, content in after.items() if not vendor.OURS.fullmatch(name)}
+    after |= vendor.vendored(release)
 
-    offered, bases, labs = _labs_in(new), vendor.own_bases(course), {}
+    offered = {lab for name in new if (lab := _lab_of(name)) and name == f"source/{lab}/{lab}.ipynb"}
     every_lab = sorted({*offered, *course.labs}, key=by_number)
-    shared = _helpers(yours, every_lab) | after | {"course.toml": settings.encode()}
     named = {choose_lab(name, every_lab, course.root / "source") for name in typed}
-    before, in_use, widgets = _of_no_lab(yours), _in_use(course), new.get(WIDGETS, b"")
+    in_use, bases, widgets = _in_use(course), vendor.own_bases(course), new.get(WIDGETS, b"")
+    held = dict.fromkeys(set(every_lab) - named, Fate.NOT_NAMED) if named else in_use
     for lab in every_lab:
-        lab_base = in_present_form(bases.get(lab, _of_lab(base, lab)), widgets)
-        as_it_is = _of_lab(yours, lab) | _ours_among_built(lab, yours, lab_base)
-        own = in_present_form(as_it_is, widgets)
-        if fate := _reason_to_leave(course, lab, lab_base, own, new, named, in_use):
-            labs[lab] = LabUpgrade(fate)
-            if own != as_it_is:
-                labs[lab].files = own | built(course, lab, shared | own, run=False)
+        lab_base, theirs = in_present_form(bases.get(lab, _of_lab(base, lab)), widgets), _of_lab(new, lab)
+        as_it_was = _of_lab(before, lab, (*EDITED, *BUILT))
+        own = in_present_form(as_it_was, widgets)
+        is_current = theirs in (lab_base, _of_lab(own, lab))
+        if lab not in offered:
+            plan.fates[lab] = Fate.OWN
+        elif lab in course.labs and (is_current or not lab_base):
+            plan.fates[lab] = Fate.CURRENT if is_current else Fate.SAME_NAME
+        elif lab not in course.labs and lab_base and lab not in named:
+            plan.fates[lab] = Fate.DROPPED
+        elif lab in held:
+            plan.fates[lab] = held[lab]
         else:
-            labs[lab] = _merge_lab(course, lab, lab_base, _of_lab(own, lab), new, shared)
-        if (files := labs[lab].files) is not None:
-            before |= as_it_is
-            after |= files
-        is_left = fate or labs[lab].fate is Fate.FAILED
-        if is_left and lab in offered and _of_lab(new, lab) not in (lab_base, _of_lab(own, lab)):
+            try:
+                after = _with_lab_merged(course, plan, lab, lab_base, after | own, new)
+                continue
+            except CourseError as error:
+                plan.fates[lab], plan.faults[lab] = Fate.FAILED, str(error)
+        if own != as_it_was and lab in course.labs and lab not in plan.faults:
+            after |= own | built(course, lab, after | own, run=False)
+        if lab in offered and not is_current:
             after[vendor.base_name(lab)] = pack_zip(dict(sorted(lab_base.items())))
 
-    if not releases.is_recorded(course) and Fate.UNKNOWN not in in_use.values():
+    if releases.FILE not in before and Fate.UNKNOWN not in in_use.values():
         after[releases.FILE] = releases.read_releases(course).text().encode()
-    present = [lab for lab in labs if lab in course.labs or labs[lab].fate is Fate.ADDED]
-    if (settings := with_full_lab_names(settings, course.labs, present)) != as_written:
-        after["course.toml"] = settings.encode()
-    after |= vendor.vendored(release)
-    wheels = [f"vendor/{path.name}" for path in vendor.wheels(course)]
-    before |= read_files(course.root, [*wheels, vendor.DIGEST, *map(vendor.base_name, bases)])
-    changes = {
-        name: after.get(name) for name in sorted(before | after) if before.get(name) != after.get(name)
-    }
-    return Upgrade((old.version, release.version), labs, conflicts, changes)
-
-
-def _python_of(course: Course) -> str:
-    """The version in the course's README, which need not be the one that runs the upgrade."""
-    readme = read_files(course.root, ["README.md"]).get("README.md", b"")
-    match = re.search(rb"^python(3\.\d+) -m venv", readme, re.MULTILINE)
-    return match[1].decode() if match else PYTHON
-
-
-def _ours_among_built(lab: str, yours: Files, base: Files) -> Files:
-    """A file in release/ or solutions/ that no build wrote is somebody's work, and stays."""
-    names = {name.rpartition("/")[2] for name in _of_lab(base | yours, lab, ["source"])} | {"reference.py"}
-    return {name: data for name, data in _of_lab(yours, lab, BUILT).items() if name.split("/", 2)[2] in names}
+    present = [lab for lab, fate in plan.fates.items() if lab in course.labs or fate is Fate.ADDED]
+    as_written, _ = decode_text(before[SETTINGS])
+    if (settings := with_full_lab_names(brought_up_to_date(as_written), course.labs, present)) != as_written:
+        after[SETTINGS] = settings.encode()
+    changed = (name for name in sorted(before | after) if before.get(name) != after.get(name))
+    plan.changes = {name: after.get(name) for name in changed}
+    return plan
 
 
 def _in_use(course: Course) -> dict[str, Fate]:
     """The labs that students have, or may have. An upgrade of one could move a score."""
     with Book(course) as book:
         submitted = [lab for lab in course.labs if with_work(course, lab) or book.scored(lab)]
-    if not (submitted or releases.is_recorded(course)) and has_other_clones(course):
+    if not (submitted or (course.root / releases.FILE).exists()) and has_other_clones(course):
         return dict.fromkeys(course.labs, Fate.UNKNOWN)
-    given = releases.released_labs(course) or releases.read_releases(course).in_kits
+    record = releases.read_releases(course)
+    given = releases.released_labs(course) or (record.given if record.kits else [])
     return dict.fromkeys(given, Fate.RELEASED) | dict.fromkeys(submitted, Fate.SUBMITTED)
 
 
-def _reason_to_leave(
-    course: Course, lab: str, base: Files, yours: Files, new: Files, named: set[str], in_use: dict[str, Fate]
-) -> Fate | None:
-    if lab not in _labs_in(new):
-        return Fate.OWN
-    if lab not in course.labs:
-        if lab in named:
-            return None
-        if base:
-            return Fate.DROPPED
-    elif _of_lab(new, lab) in (base, _of_lab(yours, lab)):
-        return Fate.CURRENT
-    elif not base:
-        return Fate.SAME_NAME
-    if named:
-        return None if lab in named else Fate.NOT_NAMED
-    return in_use.get(lab)
-
-
-def _merge_lab(course: Course, lab: str, base: Files, yours: Files, new: Files, shared: Files) -> LabUpgrade:
-    """`shared` is the files outside the labs, as they will be."""
-    plan, released = LabUpgrade(Fate.ADDED), _of_lab(new, lab)
-    try:
-        if lab in course.labs:
-            course.outline(lab)  # Names the fault of a notebook that cannot be merged.
-            merged, plan.conflicts = merge_files(base, yours, released)
-            plan.fate = Fate.UPGRADED if merged == released else Fate.MERGED
-        else:
-            merged = yours | released
-        generated = _of_lab(new, lab, BUILT)
-        if merged != released or shared.get(CONFIG) != new.get(CONFIG):
-            generated = built(course, lab, shared | merged | generated, run=merged != released)
-    except CourseError as error:
-        return LabUpgrade(Fate.FAILED, plan.conflicts, str(error))
-    plan.files = merged | generated
-    return plan
+def _with_lab_merged(course: Course, plan: Upgrade, lab: str, base: Files, files: Files, new: Files) -> Files:
+    """The course's `files`, with this lab upgraded. Its fate and conflicts go into the plan."""
+    yours, theirs = _of_lab(files, lab), _of_lab(new, lab)
+    if lab in course.labs:
+        course.outline(lab)  # Names the fault of a notebook that cannot be merged.
+        merged, conflicts = merge_files(base, yours, theirs)
+        plan.conflicts += [replace(conflict, where=f"{lab}, {conflict.where}") for conflict in conflicts]
+        plan.fates[lab] = Fate.UPGRADED if merged == theirs else Fate.MERGED
+    else:
+        merged, plan.fates[lab] = yours | theirs, Fate.ADDED
+    removed = yours.keys() - merged.keys()
+    removed |= {name.replace("source/", f"{top}/", 1) for name in removed for top in BUILT}  # Their copies.
+    files = {name: files[name] for name in files.keys() - removed} | merged | _of_lab(new, lab, BUILT)
+    if merged != theirs or files.get(CONFIG) != new.get(CONFIG):
+        files |= built(course, lab, files, run=merged != theirs)
+    return files

@@ -4,28 +4,24 @@ import tempfile
 from pathlib import Path
 
 from course.authoring.build import build_labs
-from course.authoring.content import Files, read_files
-from course.authoring.gates.running import all_solved
+from course.authoring.content import Files, read_files, write_files
+from course.authoring.gates.running import stored_are_solved
 from course.authoring.notebooks import Master
-from course.authoring.solution import stored_solution
 from course.errors import CourseError
-from course.files import write_whole
 from course.folder import Course, is_own_name
 
 
 def built(course: Course, lab: str, files: Files, *, run: bool) -> Files:
-    """The lab's release/ and solutions/, made from `files`. With `run`, the solutions must all pass."""
+    """The lab's release/ and solutions/, built from `files`. With `run`, the solutions must all pass."""
     with tempfile.TemporaryDirectory(prefix="held-out-upgrade-") as folder:
         scratch = Course(Path(folder).resolve())
-        for name, content in files.items():
-            write_whole(scratch.root / name, content)
+        write_files(scratch.root, files)
         for entry in course.root.iterdir():  # nbgrader_config.py may use a file of the instructor's own.
             if not is_own_name(entry.name):
                 (scratch.root / entry.name).symlink_to(entry)
         try:
             build_labs(scratch, [lab], run=run)
-            solution = stored_solution(scratch, lab) if run else None
-            if solution and (fault := next(all_solved(Master(scratch, lab), solution, "once merged"), None)):
+            if run and (fault := next(stored_are_solved(Master(scratch, lab), "once merged"), None)):
                 raise CourseError(fault)
         except CourseError as error:
             raise CourseError(str(error).replace(f"{scratch.root}/", "")) from None

@@ -7,9 +7,9 @@ bases/<lab>.zip                       the base of a lab that an upgrade left alo
 
 import hashlib
 import json
+import re
 import zipfile
 import zlib
-from dataclasses import dataclass
 from pathlib import Path
 
 from course.authoring.content import Distribution, Files
@@ -20,35 +20,24 @@ from course.migrations.labs import UNRECORDED_WHEEL
 from course.stored import Format
 
 DIGEST = "vendor/release.json"
+OURS = re.compile(r"vendor/(held_out-.*\.whl|bases/.*\.zip)")  # Each upgrade writes these anew.
 STORED = Format(1, "Nothing was changed. Restore vendor/ from git or a backup.")
-
-
-@dataclass(frozen=True)
-class WheelDigest:
-    sha256: str
-
-    @classmethod
-    def of(cls, wheel: bytes) -> "WheelDigest":
-        return cls(hashlib.sha256(wheel).hexdigest())
 
 
 def vendored(release: Distribution) -> Files:
     name, wheel = release.wheel()
-    return {
-        f"vendor/{name}": wheel,
-        DIGEST: f"{json.dumps(STORED.document(WheelDigest.of(wheel)))}\n".encode(),
-    }
+    return {f"vendor/{name}": wheel, DIGEST: f"{json.dumps(STORED.document(_digest(wheel)))}\n".encode()}
 
 
-def wheels(course: Course) -> list[Path]:
-    return sorted(course.root.glob("vendor/held_out-*.whl"))
+def _digest(wheel: bytes) -> dict[str, str]:
+    return {"sha256": hashlib.sha256(wheel).hexdigest()}
 
 
 def base_release(course: Course) -> Distribution:
     """A newer wheel may have been put beside the right one, or in its place."""
-    digest = STORED.read(stored, WheelDigest) if (stored := course.root / DIGEST).exists() else None
-    for path in wheels(course):
-        if digest == WheelDigest.of(path.read_bytes()) if digest else path.name == UNRECORDED_WHEEL:
+    digest = STORED.read(stored, dict[str, str]) if (stored := course.root / DIGEST).exists() else None
+    for path in course.root.glob("vendor/held_out-*.whl"):
+        if digest == _digest(path.read_bytes()) if digest else path.name == UNRECORDED_WHEEL:
             return Distribution(path.name.split("-")[1], _unpack(path))
     raise CourseError(
         f"{course.root / 'vendor'} lacks the wheel that this course came from, and without it your edits "
