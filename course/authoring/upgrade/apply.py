@@ -38,8 +38,8 @@ def apply_plan(course: Course, plan: Upgrade) -> Path | None:
         return None
     with Book(course) as book:
         for lab in plan.changed_labs:
-            if lab in course.labs and book.scored(lab):
-                book.keep(lab)  # Notes which graders gave its results, before they change.
+            if lab in course.labs and book.records(lab):
+                book.sync(lab)  # Notes which graders gave its results, before they change.
     backup = _unused(course.root / "backups" / f"upgrade-{datetime.now(UTC):%Y%m%d-%H%M%S}")
     added = [name for name in plan.changes if not (course.root / name).exists()]
     write_whole(backup / "added.txt", "".join(f"{name}\n" for name in added))

@@ -127,7 +127,8 @@ def plan_upgrade(course: Course, release: Distribution, typed: Sequence[str] = (
 def _in_use(course: Course) -> dict[str, Fate]:
     """The labs that students have, or may have. An upgrade of one could move a score."""
     with Book(course) as book:
-        submitted = [lab for lab in course.labs if with_work(course, lab) or book.scored(lab)]
+        scored = [lab for lab in course.labs if any(one.scored for one in book.records(lab).values())]
+    submitted = [lab for lab in course.labs if lab in scored or with_work(course, lab)]
     if not (submitted or (course.root / releases.FILE).exists()) and has_other_clones(course):
         return dict.fromkeys(course.labs, Fate.UNKNOWN)
     record = releases.read_releases(course)
