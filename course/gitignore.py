@@ -30,7 +30,7 @@ RULES = "\n".join(
 def with_our_rules(own: bytes) -> bytes:
     """Its own lines follow ours, and so still count."""
     if HEADING.encode() not in own:
-        return RULES.encode() + b"\n" + own
+        return RULES.encode() + b"\n" + own if own else RULES.encode()
     lacking = "".join(f"\n!/{name}" for name in TRACKED if f"!/{name}".encode() not in own.split())
     return re.sub(rb"(?m)^/\*(?=\r?$)", b"/*" + lacking.encode(), own, count=1)
 

@@ -62,7 +62,7 @@ def build_labs(course: Course, labs: Sequence[str], *, run: bool = True, force: 
 def orphans(course: Course) -> list[Path]:
     """Generated files whose lab, or whose original, has left source/."""
     folders = (path for side in ("release", "solutions") for path in course.root.glob(f"{side}/*/"))
-    built = []
+    built: list[Path] = []
     for lab in without_assignments(course, sorted({path.name for path in folders})):
         release, solution = course.release(lab), course.solution(lab)
         if lab not in course.labs:

@@ -17,11 +17,15 @@ def brought_up_to_date(text: str) -> str:
     return in_present_format(without_extensions_example(without_extensions(text)))
 
 
-def with_new_cases(text: str) -> str:
-    document: Any = tomlkit.parse(text)
+def for_a_new_term(text: str) -> tuple[str, list[str]]:
+    """The text, and the labs that had a due date. Last term's dates would make every student late."""
+    document: Any = tomlkit.parse(brought_up_to_date(text))
     document["case_seed"] = secrets.token_hex(8)
     document.item("case_seed").comment("gives this course cases of its own; keep it as it is all term")
-    return tomlkit.dumps(document)
+    dated = [lab for lab, table in document.get("labs", {}).items() if "due" in table]
+    for lab in dated:
+        del document["labs"][lab]["due"]
+    return tomlkit.dumps(document), dated
 
 
 def with_full_lab_names(text: str, before: Sequence[str], after: Sequence[str]) -> str:
@@ -31,12 +35,3 @@ def with_full_lab_names(text: str, before: Sequence[str], after: Sequence[str]) 
         if len(meant := labs_called(short, before)) == 1 and labs_called(short, after) != meant:
             document["labs"][meant[0]] = document["labs"].pop(short)
     return tomlkit.dumps(document)
-
-
-def without_due_dates(text: str) -> tuple[str, list[str]]:
-    """The text, and the labs that had a due date. Last term's dates would make every student late."""
-    document: Any = tomlkit.parse(text)
-    dated = [lab for lab, table in document.get("labs", {}).items() if "due" in table]
-    for lab in dated:
-        del document["labs"][lab]["due"]
-    return tomlkit.dumps(document), dated

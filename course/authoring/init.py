@@ -5,13 +5,13 @@ from pathlib import Path
 
 from course import releases
 from course.authoring.content import Files, read_files, this_release, write_files
-from course.authoring.course_toml import brought_up_to_date, with_new_cases, without_due_dates
+from course.authoring.course_toml import for_a_new_term
 from course.authoring.upgrade.vendor import vendored
 from course.corpus.identity import recorded
 from course.corpus.store import files_in_use
 from course.errors import CourseError
 from course.folder import TRACKED, Course, is_own_name
-from course.gitignore import RULES, with_our_rules
+from course.gitignore import with_our_rules
 from course.outputs import check_output
 from course.terminal import say, some, warn
 from course.text import decode_text
@@ -19,7 +19,7 @@ from course.text import decode_text
 
 def init_course(folder: Path) -> Course:
     release = this_release()
-    return _write(folder, release.files() | vendored(release) | {".gitignore": RULES.encode()})
+    return _write(folder, release.files() | vendored(release))
 
 
 def init_next_term(folder: Path, earlier: Path) -> Course:
@@ -31,12 +31,7 @@ def init_next_term(folder: Path, earlier: Path) -> Course:
     old.settings  # noqa: B018  Names a mistake in course.toml.
     recorded(old)  # An older course has its corpus's identity only in what is not copied.
     corpus = [path.relative_to(old.root).as_posix() for path in files_in_use(old)]
-    files = read_files(old.root, [*TRACKED, "autograded/README.md", *corpus])
-    settings, undated = without_due_dates(brought_up_to_date(decode_text(files["course.toml"])[0]))
-    files |= {"course.toml": settings.encode(), ".gitignore": with_our_rules(files.get(".gitignore", b""))}
-    course = _write(folder, files)
-    if undated:
-        warn(f"Last term's due dates were left out. Set new ones in course.toml for {some(undated)}.")
+    course = _write(folder, read_files(old.root, [*TRACKED, "autograded/README.md", *corpus]))
     if left := [name for name in sorted(os.listdir(old.root)) if not (is_own_name(name) or name[0] in "._")]:
         say(f"Not copied, since they may be about students: {some(left)}")
     return course
@@ -49,11 +44,15 @@ def _write(folder: Path, files: Files) -> Course:
         raise CourseError(f"{root} already holds a course. Nothing was changed. Name a new folder.")
     check_output(root)
     files[releases.FILE] = releases.Releases([]).text().encode()
-    files["course.toml"] = with_new_cases(files.pop("course.toml").decode()).encode()
+    files[".gitignore"] = with_our_rules(files.get(".gitignore", b""))
+    settings, undated = for_a_new_term(decode_text(files.pop("course.toml"))[0])
+    files["course.toml"] = settings.encode()
     for name, content in files.items():
         if blocker := _in_the_way(root / name, content):
             raise CourseError(f"{blocker} is in the way. Nothing was changed. Move it, or name a new folder.")
     write_files(root, files)
+    if undated:
+        warn(f"Last term's due dates were left out. Set new ones in course.toml for {some(undated)}.")
     return Course(root)
 
 

@@ -13,7 +13,7 @@ import zipfile
 import pandas as pd
 import pytest
 
-from course.authoring.course_toml import with_new_cases
+from course.authoring.course_toml import for_a_new_term
 from course.folder import Course
 from course.lab import table_case
 from course.releases import FILE, Releases
@@ -76,7 +76,7 @@ def type_in(course, commands, home):
 def empty(tmp_path):
     (root := tmp_path / "course").mkdir()
     shutil.copy(ROOT / "nbgrader_config.py", root)
-    (root / "course.toml").write_text(with_new_cases((ROOT / "course.toml").read_text()))
+    (root / "course.toml").write_text(for_a_new_term((ROOT / "course.toml").read_text())[0])
     (root / FILE).write_text(Releases([]).text())
     return Course(root)
 

@@ -18,7 +18,7 @@ from packaging.version import Version
 
 from course.authoring import kit_wheel
 from course.authoring.build import build_labs
-from course.authoring.gates.kit import secrets_in_files
+from course.authoring.gates.kit import PRESENT, lacking_imports, secrets_in_files
 from course.authoring.kit import write_kit
 from course.authoring.validate import kit as kit_faults
 from course.authoring.wheel import unpack_zip
@@ -287,6 +287,22 @@ def test_the_gate_passes_a_clean_kit(course):
     assert kit_faults(course) == []
 
 
+def test_the_kits_own_code_imports_only_what_students_have(course):
+    files = unpack_zip(kit_wheel.kit_wheel(course, [LAB])[1])
+    lacking = {name: lacking_imports(code, PRESENT) for name, code in files.items() if name.endswith(".py")}
+    # Only the methods that staff's code calls import msgspec.
+    assert {name: set(names) for name, names in lacking.items() if names} == {"course/stored.py": {"msgspec"}}
+
+
+def test_a_labs_module_may_import_only_what_students_have(course):
+    fair = "import json, numpy.linalg, lab0_more\nfrom course.lab import load\nfrom course import lab\n"
+    unfair = "import resource, nbgrader\nfrom course import terminal\nfrom course.terminal import say\n"
+    course.source(LAB).with_name("lab0_tools.py").write_text(fair + unfair)
+    course.source(LAB).with_name("lab0_more.py").touch()
+    named = [re.match(r"The kit's lab0_tools.py imports (\S+),", fault)[1] for fault in kit_faults(course)]
+    assert named == ["resource", "nbgrader", "course.terminal", "course.terminal.say"]
+
+
 SOLUTION = "def spread(values):\n    m = sum(values) / len(values)\n"
 SOLUTION += "    return max(values) - m + min(values)\n"
 
@@ -301,10 +317,6 @@ def test_the_gate_finds_what_is_planted(course, package):
         (ROOT / "course/corpus/practice/generator.py").read_text(): "holds the generator",
         f"# {report.barcode}": "holds the sealed report",
         f"'''{report.text}'''": "holds the sealed report",
-        "import resource": "imports resource",
-        "import nbgrader": "imports nbgrader",
-        "from course import terminal": "imports course.terminal",
-        "from course.terminal import say": "imports course.terminal",
     }
     names = [f"lab/planted_{number}.py" for number in range(len(planted))]
     for name, text in zip(names, planted, strict=True):

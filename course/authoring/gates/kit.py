@@ -5,8 +5,8 @@ import json
 import re
 import sys
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
+from course import STUDENT_MODULES, STUDENT_PACKAGES
 from course.authoring.content import PACKAGE
 from course.authoring.gates import secrets
 from course.authoring.kit_wheel import REQUIRES, imported_names, libraries_for
@@ -17,24 +17,26 @@ from course.grading.libraries import modules_of
 POSIX_ONLY = set("curses fcntl grp posix pty pwd readline resource syslog termios tty".split())
 # The first two come with the declared libraries, and the third is imported only on Colab.
 ALSO_PRESENT = {"traitlets", "joblib", "google"}
+OURS = {f"course.{name.removesuffix('.py')}" for name in (*STUDENT_PACKAGES, *STUDENT_MODULES)}
+PRESENT = {*sys.stdlib_module_names - POSIX_ONLY, *REQUIRES, *ALSO_PRESENT, *OURS}
 SHORTEST_SECRET = 40
+
+
+def lacking_imports(code: bytes, present: set[str]) -> list[str]:
+    prefixes = tuple(f"{module}." for module in present)
+    return [name for name in imported_names(ast.parse(code)) if not f"{name}.".startswith(prefixes)]
 
 
 def faults_in_wheel(course: Course, labs: list[str], wheel: bytes) -> Iterator[str]:
     files = unpack_zip(wheel)
-    present = {*sys.stdlib_module_names - POSIX_ONLY, *REQUIRES, *ALSO_PRESENT}
-    present |= modules_of(libraries_for(course, labs)) | {name.removesuffix(".py") for name in files}
-    for name in (name for name in files if name.endswith(".py")):
-        for imported in imported_names(ast.parse(files[name])):
-            top, path = imported.partition(".")[0], Path(*imported.split("."))
-            modules = [file for part in (path, path.parent) for file in (f"{part}.py", f"{part}/__init__.py")]
-            is_staffs = any((PACKAGE.parent / file).is_file() and file not in files for file in modules)
-            is_lacking = is_staffs if top == "course" else top not in present
-            if is_lacking and (name, top) != ("course/stored.py", "msgspec"):  # Only staff's code gets there.
-                yield (
-                    f"The kit's {name} imports {imported}, which some students lack. "
-                    "Do without it, or list it in the lab's requirements file."
-                )
+    own = {name.removesuffix(".py"): files[name] for name in files if re.fullmatch(r"[^/]+\.py", name)}
+    present = PRESENT | modules_of(libraries_for(course, labs)) | own.keys()
+    for module, code in own.items():
+        for imported in lacking_imports(code, present):
+            yield (
+                f"The kit's {module}.py imports {imported}, which some students lack. "
+                "Do without it, or list it in the lab's requirements file."
+            )
     yield from secrets_in_files(course, files)
 
 

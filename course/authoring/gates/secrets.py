@@ -119,6 +119,6 @@ def secrets(master: Master, sealed: Mapping[str, str]) -> Iterator[str]:
         copied = [f"the graders' {hidden[content]}"] if content in hidden else []
         for what in [*copied, *shown_in(readable(name, content))][:3]:
             yield f"source/{master.lab}/{name} goes to students, and shows {what}. Take that out."
-    for where, cell in master.placed(built_release(master.course, master.lab)):
-        for what in shown_in(text_of(cell) + json.dumps([cell.get("outputs"), cell["metadata"]])):
+    for where, raw in master.placed(built_release(master.course, master.lab)):
+        for what in shown_in(text_of(raw) + json.dumps([raw.get("outputs"), raw["metadata"]])):
             yield f"{where}: the release shows {what}. Take it out of that cell in source/, and build again."
