@@ -1,47 +1,42 @@
 """The folder that a student's notebooks run in."""
 
 import contextlib
+import re
 import shutil
 import tempfile
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 import matplotlib
 
-from course.reader import zips
-from course.reader.choose import MOST_FILES, MOST_TOTAL_MB
+from course.reader.choose import unpack
 from course.reader.decode import MOST_BYTES
 from course.reader.model import Unreadable
 from course.sandbox.parent import empty
 
+IN_A_ZIP = re.compile(r"^.*\.zip/", re.IGNORECASE)
+
 
 def unpacked(files: Mapping[str, bytes], folder: Path, ours: Collection[str]) -> dict[str, bytes]:
     """The student's own files, with zips opened. `files` has only the start of a large one in `folder`."""
-    found = {}
-    for name in sorted(files.keys() - {*ours}):
-        path, content = folder / name, files[name]
-        found[name] = path.read_bytes() if path.is_file() and path.stat().st_size <= MOST_BYTES else content
-    zipped = {name: dict(_unzipped(name, files[name])) for name in found if name.lower().endswith(".zip")}
-    versions = Counter(name for name, _ in set(found.items()).union(*map(dict.items, zipped.values())))
-    for archive, members in zipped.items():
-        found |= {name: content for name, content in members.items() if versions[name] == 1}
-        if any(versions[name] > 1 for name in members):  # As a folder, it hides nothing and is not hidden.
-            found |= {f"{archive}/{name}": content for name, content in members.items()}
+    found = {name: content for name, content in files.items() if name not in ours}
+    for name, path in ((name, folder / name) for name in found):
+        if path.is_file() and path.stat().st_size <= MOST_BYTES:
+            found[name] = path.read_bytes()
+    for name, content in unpack(found, whole=True).items():
+        if isinstance(content, Unreadable):
+            raise content  # The answers may need it.
+        found[name] = content
     return found
 
 
-def _unzipped(name: str, content: bytes) -> Iterator[tuple[str, bytes]]:
-    try:
-        with zips.members(content) as members:
-            if len(members) > MOST_FILES or sum(one.size for one in members) > MOST_TOTAL_MB * 2**20:
-                raise zips.BadZip(f"holds more than {MOST_FILES:,} files or {MOST_TOTAL_MB} MB")
-            for one in members:
-                path = PurePosixPath(one.name)  # No name may lead out of the student's folder.
-                if not any(part.startswith((".", "/", "__")) for part in path.parent.parts):
-                    yield str(path), one.read()
-    except zips.BadZip as cause:
-        raise Unreadable(f"{name!r} is a zip that {cause}. Hand in the notebooks alone.") from None
+def seen_from(notebook: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """By the names that `notebook` opens them by. What lies beside it hides other files of that name."""
+    top = f"{PurePosixPath(notebook).parent}/"
+    found = {}
+    for name in sorted(files, key=lambda name: (name.startswith(top), not IN_A_ZIP.match(name))):
+        found[IN_A_ZIP.sub("", name.removeprefix(top))] = files[name]
+    return found
 
 
 @contextlib.contextmanager

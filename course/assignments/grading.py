@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import nbformat
@@ -14,7 +14,7 @@ from traitlets.utils.importstring import import_item
 
 from course.assignments.choose import choose
 from course.assignments.execute import GuardedExecute, PlainExecute
-from course.assignments.files import scratch_folder, unpacked
+from course.assignments.files import scratch_folder, seen_from, unpacked
 from course.assignments.release import QUIET, generate, nbgrader_config, own_files
 from course.assignments.restore import Restored
 from course.assignments.scores import WrittenAnswers, puzzle_result
@@ -82,9 +82,7 @@ class Grader:
             return Result("unreadable", most, [str(cause)])
         filenames = [restored.filename for restored in chosen.values()]
         result = Result("graded", most, notes, filename=", ".join(filenames), guarded=self.guarded)
-        top = f"{PurePosixPath(filenames[0]).parent}/"
-        beside_last = sorted(files, key=lambda name: name.startswith(top))
-        theirs = {name.removeprefix(top): files[name] for name in beside_last}
+        theirs = seen_from(filenames[0], files)
         ours = {name: path for name, path in self.own_files.items() if name not in self.editable & {*theirs}}
         answers = WrittenAnswers(result, theirs)
         with scratch_folder(ours, theirs) as scratch:
@@ -93,7 +91,6 @@ class Grader:
                     self._run(file, chosen[file], scratch, answers)
                 else:
                     self._leave_to_staff(file, result)
-        result.notes += answers.album.notes
         # A student may have moved cells.
         result.puzzles = {name: result.puzzles[name] for name in self.source.outline.puzzles}
         result.status = "repaired" if result.notes else "graded"

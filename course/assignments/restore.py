@@ -25,31 +25,16 @@ class Placed:
     was_missing: bool = False
 
 
-@dataclass
 class Restored:
-    filename: str
-    cells: list[Placed]
-    notes: list[str]
-    recognised: float  # The share of the release's cells that it has.
-
-    @property
-    def is_familiar(self) -> bool:
-        return self.recognised > 0.5
-
-    @property
-    def work(self) -> list[str]:
-        return [placed.work.text for placed in self.cells if placed.work]
-
-    @property
-    def has_answers(self) -> bool:
-        return any(placed.work and utils.is_solution(placed.cell) for placed in self.cells)
-
-    @property
-    def is_begun(self) -> bool:
-        """Other cells may differ from the release only because source/ was corrected."""
-        return self.has_answers or any(
-            one.lost_code or (one.work and one.origin is None) for one in self.cells
-        )
+    def __init__(self, filename: str, cells: list[Placed], notes: list[str], recognised: float) -> None:
+        self.filename, self.cells, self.notes = filename, cells, notes
+        self.recognised = recognised  # The share of the release's cells that it has.
+        self.is_familiar = recognised > 0.5
+        self.work = [placed.work.text for placed in cells if placed.work]
+        self.has_answers = any(placed.work and utils.is_solution(placed.cell) for placed in cells)
+        # Other cells may differ from the release only because source/ was corrected.
+        has_added = any(one.lost_code or (one.work and one.origin is None) for one in cells)
+        self.is_begun = self.has_answers or has_added
 
 
 def _origins(released: list[Any], saved: list[SavedCell]) -> list[int | None]:
@@ -68,13 +53,6 @@ def _code_lines(text: str) -> set[str]:
     return {line for line in map(str.strip, text.split("\n")) if line and not line.startswith("#")}
 
 
-def _is_an_older_stub(cell: Any, saved: SavedCell) -> bool:
-    match saved.stored:
-        case {"metadata": {"nbgrader": {"checksum": checksum}}} if utils.is_solution(cell):
-            return bool(checksum == utils.compute_checksum(cell))
-    return False
-
-
 def _place(generated: Generated, saved: SavedCell, origin: int | None) -> Placed:
     is_work, lost_code = bool(saved.text.strip()) and not saved.is_untouched, False
     if origin is None:
@@ -84,7 +62,8 @@ def _place(generated: Generated, saved: SavedCell, origin: int | None) -> Placed
         is_work &= saved.text.strip() != given.strip()
         if not utils.is_locked(cell):
             cell.source = saved.text
-            is_work &= not _is_an_older_stub(cell, saved)
+            if utils.is_solution(cell):  # It may be the stub of an older release.
+                is_work &= saved.marks.get("checksum") != utils.compute_checksum(cell)
         elif cell.cell_type == "code":
             typed = _code_lines(saved.text) - _code_lines(f"{given}\n{cell.source}")
             is_work, lost_code = False, is_work and bool(typed)

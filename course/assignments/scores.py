@@ -79,8 +79,7 @@ class WrittenAnswers:
     """Puts into a result what its markers read."""
 
     def __init__(self, result: Result, files: Mapping[str, bytes]) -> None:
-        self.result, self.album = result, Album()
-        result.pictures = self.album.pictures
+        self.result, self.album = result, Album(result.pictures, result.notes)
         pictures = (name for name in files if name.lower().endswith((".png", ".jpg", ".jpeg")))
         self.beside = {name: base64.b64encode(files[name]).decode() for name in pictures}
 

@@ -5,7 +5,7 @@ import re
 import threading
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from course.reader.decode import HAND_IN, MOST_CODE, SHRINK, Document, SavedCell, decode
@@ -15,7 +15,7 @@ from course.reader.names import NameIndex
 from course.reader.outline import EXPLORE, WORKBENCH, Outline
 from course.reader.repairs import repair_notes
 from course.reader.statements import MOST_STATEMENTS, parse_cell
-from course.reader.written import read_workbenches, read_written
+from course.reader.written import add_written, read_workbenches
 
 # Neither the warning filters nor, before Python 3.12, the parser can be shared between threads.
 _ONE_AT_A_TIME = threading.Lock()
@@ -36,71 +36,67 @@ def read_answers(outline: Outline, content: bytes, filename: str) -> Submission:
 
 
 def _read(outline: Outline, document: Document, filename: str) -> Submission:
-    lab_code = lab_code_in(outline)
-    found, notes = _all_statements(lab_code, document, filename)
-    _require_this_lab(outline, document, found, filename)
-    code = _StudentCode(lab_code, document, found)
-    answers = {puzzle: code.answer(puzzle) for puzzle in lab_code.puzzles}
-    if document.is_script and not code.cells and any(map(code.nested, lab_code.puzzles)):
-        raise Unreadable(f"{filename!r} keeps its answers inside another function or class. {HAND_IN}")
-    written = read_written(outline, document)
-    repairs = repair_notes(lab_code, document, found, code.cells)
-    held = {one.subject for one in found}.union(*(cell.labels for cell in document.cells))
-    lacking = [name for name, answer in answers.items() if not (answer.attempted or name in held)]
-    return Submission(
-        code.statements,
-        answers,
-        written.answers,
-        list(dict.fromkeys([*document.notes, *repairs, *notes, *written.notes])),
-        filename,
-        workbenches=read_workbenches(outline, document),
-        for_workbench=code.for_workbench(),
-        pictures=written.pictures,
-        lacking=lacking + written.lacking,
-        unsure=written.unsure,
-        python=document.python,
-    )
-
-
-def _all_statements(
-    lab_code: LabCode, document: Document, filename: str
-) -> tuple[list[Statement], list[str]]:
-    """Every statement, and notes on answers found in text cells."""
-    found: list[Statement] = []
+    lab_code, found = lab_code_in(outline), list[Statement]()
     for at, cell in enumerate(document.cells):
-        found += _statements_of(lab_code, cell, at) if cell.is_code else []
+        found += _placed(lab_code, cell, at)
         if len(found) > MOST_STATEMENTS:
             limit = f"{MOST_STATEMENTS:,} statements"
             raise Unreadable(f"{filename!r} holds more than the limit of {limit}. {SHRINK}")
+    # In a script, text cannot be told from code that was commented out on purpose.
+    if not document.is_script:
+        found = sorted([*found, *_in_text_cells(lab_code, document, found)], key=lambda one: one.cell)
+    _require_this_lab(outline, document, found, filename)
+    code = _StudentCode(lab_code, document, found)
+    if document.is_script and not code.cells and any(map(code.nested, lab_code.puzzles)):
+        raise Unreadable(f"{filename!r} keeps its answers inside another function or class. {HAND_IN}")
+    answers = {puzzle: code.answer(puzzle) for puzzle in lab_code.puzzles}
+    held = {one.subject for one in found}.union(*(cell.labels for cell in document.cells))
+    submission = Submission(
+        code.statements,
+        answers,
+        lab_code.setup_statements,
+        notes=[*document.notes, *repair_notes(lab_code, document, found, code.cells)],
+        filename=filename,
+        workbenches=read_workbenches(outline, document),
+        for_workbench=code.for_workbench(),
+        lacking=[name for name, answer in answers.items() if not (answer.attempted or name in held)],
+        python=document.python,
+        is_begun=any(answer.attempted for answer in answers.values()),
+    )
+    add_written(outline, document, submission)
+    submission.work = [*(answer.digest for answer in answers.values()), *submission.written.values()]
+    return submission
+
+
+def _placed(lab_code: LabCode, cell: SavedCell, at: int) -> Iterator[Statement]:
+    """A line that equals one of ours is ours only in our own cell: students import the same things."""
+    in_workbench = WORKBENCH in (*cell.tags, *cell.labels)
+    is_explore_cell = EXPLORE in cell.tags or [one.key for one in cell.statements] in lab_code.explore_cells
+    for one in cell.statements:
+        is_ours = is_explore_cell and (cell.is_untouched or one.key in lab_code.explore)
+        explores = (is_ours or one.explores) and not in_workbench
+        is_given = (cell.is_untouched or one.key in lab_code.setup) and not (explores or in_workbench)
+        yield replace(one, cell=at, in_workbench=in_workbench, explores=explores, is_given=is_given)
+
+
+def _in_text_cells(lab_code: LabCode, document: Document, found: list[Statement]) -> Iterator[Statement]:
+    """The code of each text cell that holds an answer which no code cell has. It notes that as a repair."""
     begun = {one.subject for one in found if one.kind == "broken"}
     begun.update(*(one.names.functions for one in found if not lab_code.is_stub(one)))
-    notes = []
-    # In a script, text cannot be told from code that was commented out on purpose.
-    for at, cell in enumerate([] if document.is_script else document.cells):
-        wanted = [name for name in lab_code.puzzles if name not in begun and f"def {name}" in cell.text]
-        if cell.is_code or not wanted or cell.text.strip() in lab_code.prose:
+    for at, cell in enumerate(document.cells):
+        if cell.is_code or "def " not in cell.text or cell.text.strip() in lab_code.prose:
             continue
+        wanted = [name for name in lab_code.puzzles if name not in begun and f"def {name}" in cell.text]
         # Jupyter's heading keys put a # before the first line.
-        inside = parse_cell(re.sub(r"\A#+ (?=def |import |from )|(?m:^```.*)", "", cell.text[:MOST_CODE]))
+        source = re.sub(r"\A#+ (?=def |import |from )|(?m:^```.*)", "", cell.text[:MOST_CODE])
+        inside = parse_cell(source) if wanted else ()
         names = {one.subject for one in inside if one.kind == "definition" and not lab_code.is_stub(one)}
         if revived := [name for name in wanted if name in names]:
-            found += [replace(one, cell=at) for one in inside if one.subject not in begun - {""}]
+            for one in (one for one in inside if one.subject not in begun - {""}):
+                yield replace(one, cell=at, is_given=one.key in lab_code.setup)
             begun.update(revived)
-            notes.append(
-                f"A text cell was read as code, because it holds the answer to: {', '.join(revived)}."
-            )
-    return sorted(found, key=lambda one: one.cell), notes
-
-
-def _statements_of(lab_code: LabCode, cell: SavedCell, at: int) -> Iterator[Statement]:
-    """A line that equals one of ours is ours only in our own cell: students import the same things."""
-    statements, in_workbench = parse_cell(cell.text), WORKBENCH in (*cell.tags, *cell.labels)
-    is_explore_cell = EXPLORE in cell.tags or tuple(one.key for one in statements) in lab_code.explore_cells
-    for one in statements:
-        is_ours = is_explore_cell and (cell.is_untouched or one.key in lab_code.explore)
-        yield replace(
-            one, cell=at, in_workbench=in_workbench, explores=(is_ours or one.explores) and not in_workbench
-        )
+            note = f"A text cell was read as code, because it holds the answer to: {', '.join(revived)}."
+            document.notes.append(note)
 
 
 def _require_this_lab(outline: Outline, document: Document, found: list[Statement], filename: str) -> None:
@@ -123,15 +119,15 @@ class _StudentCode:
         self.statements: list[Statement] = []
         self._checks: dict[str, list[int]] = defaultdict(list)  # How many statements lie above each copy.
         for one in found:
-            is_setup = one.key in lab_code.setup
             if one.kind == "check":
                 self._checks[one.subject].append(len(self.statements))
-            elif not (lab_code.is_stub(one) or (is_setup and not self.statements)):
-                # Our setup has run already. It runs again only below code that may have taken its names.
-                is_given = (is_setup or document.cells[one.cell].is_untouched) and not one.is_left_out
-                self.statements.append(replace(one, is_given=is_given))
+            # Our setup has run already. It runs again only below code that may have taken its names.
+            elif not lab_code.is_stub(one) and (self.statements or one.key not in lab_code.setup):
+                self.statements.append(one)
         self._index = NameIndex(self.statements, lab_code.puzzles, lab_code.setup_names)
         self._broken = {one.subject: one for one in found if one.kind == "broken"}
+        printed = "".join(cell.output for cell in document.cells)
+        self._marks = {puzzle: mark for mark, puzzle in reversed(re.findall(r"([✓✗]) (\w+):", printed))}
         definitions = {puzzle: self._index.setters[puzzle] for puzzle in lab_code.puzzles}
         self.cells = {puzzle: self.statements[at[-1]].cell for puzzle, at in definitions.items() if at}
 
@@ -144,20 +140,19 @@ class _StudentCode:
         return sum(one.cell <= cell for one in self.statements)
 
     def answer(self, puzzle: str) -> SavedAnswer:
-        index, moments = self._index, (self._graded_at(puzzle), len(self.statements))
-        whole = [index.uses([puzzle], moment) for moment in moments]
-        own = [index.uses([puzzle], moment, but_not=self._puzzles) for moment in moments]
-        uses, names = whole[0].positions | whole[1].positions, whole[0].names | whole[1].names
-        unset = {name for name in own[1].names - {*self._puzzles} if not index.setters[name]}
+        index, others = self._index, {*self._puzzles} - {puzzle}
+        moments = self._graded_at(puzzle), len(self.statements)
+        own = [index.uses([puzzle], moment, but_not=others) for moment in moments]
+        uses = index.uses([puzzle], moments[0]) | index.uses([puzzle], moments[1])
+        names = self._read_by(uses) | {puzzle}
+        unset = {name for name in self._read_by(own[1]) - {*self._puzzles} if not index.setters[name]}
         faults = [self._broken[name] for name in sorted(unset) if name in self._broken]
         if not any(puzzle in self.statements[at].names.functions for at in index.setters[puzzle]):
             cause = self._broken.get(puzzle) or self.nested(puzzle) or self._misnamed(puzzle)
             faults[:0] = [cause] if cause else []
         code, code_at_end = (
-            "\n\n".join(dict.fromkeys(one.text for one in self._at(used.positions) + faults)) for used in own
+            "\n\n".join(dict.fromkeys(one.text for one in self._at(used) + faults)) for used in own
         )
-        printed = "".join(cell.output for cell in self._document.cells)
-        verdict = re.search(f"([✓✗]) {re.escape(puzzle)}:", printed)
         return SavedAnswer(
             graded_at=moments[0],
             uses=frozenset(uses),
@@ -168,15 +163,17 @@ class _StudentCode:
             problem=faults[0].error if faults else "",
             calls=tuple(other for other in self._puzzles if other in names and other != puzzle),
             digest=_digest(self._at(uses), faults),
-            passed_at_home=verdict[1] == "✓" if verdict else None,
+            passed_at_home=self._marks[puzzle] == "✓" if puzzle in self._marks else None,
         )
 
     def for_workbench(self) -> frozenset[int]:
         """The workbench's statements, and those of the explore cells that they use."""
         bench = [at for at, one in enumerate(self.statements) if one.in_workbench]
-        names = {name for at in bench for name in self.statements[at].names.reads}
-        used = self._index.uses(names, max(bench, default=0)).positions
+        used = self._index.uses(self._read_by(bench), max(bench, default=0))
         return frozenset([*bench, *(at for at in used if self.statements[at].explores)])
+
+    def _read_by(self, positions: Iterable[int]) -> set[str]:
+        return {name for at in positions for name in self.statements[at].names.reads}
 
     def _at(self, positions: set[int]) -> list[Statement]:
         return [self.statements[at] for at in sorted(positions)]
@@ -196,9 +193,8 @@ class _StudentCode:
             cell = self._document.cells[one.cell]
             is_other = one.kind == "definition" and one.subject not in self._puzzles
             if is_other and puzzle in cell.labels and not re.search(rf"\b{puzzle}\b", cell.text):
-                return replace(
-                    one, error=f"Its cell defines `{one.subject}`, but the check calls `{puzzle}`. Rename it."
-                )
+                error = f"Its cell defines `{one.subject}`, but the check calls `{puzzle}`. Rename it."
+                return replace(one, error=error)
         return None
 
 

@@ -1,13 +1,15 @@
 """Picks the notebook to grade, by content, from all that a student handed in."""
 
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import Protocol, TypeVar
 
 from course.reader import zips
 from course.reader.answers import NotThisLab, read_answers
-from course.reader.decode import MOST_BYTES, too_large
+from course.reader.decode import MOST_BYTES, TOO_LARGE
 from course.reader.lab_code import lab_code_in
 from course.reader.model import Submission, Unreadable
 from course.reader.outline import Outline
@@ -22,6 +24,23 @@ CLUTTER = ("__MACOSX", "__pycache__", "site-packages", "node_modules")
 OLDER_COPIES = "older-copies"  # Where update_notebook keeps them.
 EXPORT_SUFFIXES = (".py", ".md", ".qmd", ".rmd")
 LIKELY_SUFFIXES = ("", ".json", ".txt", ".zip", *EXPORT_SUFFIXES)
+Files = Mapping[str, bytes | Unreadable]
+
+
+class Copy(Protocol):
+    """A handed-in notebook, once it is read."""
+
+    filename: str
+    notes: list[str]
+    is_begun: bool
+    work: list[str]  # Equal for copies that hold the same answers.
+
+
+C = TypeVar("C", bound=Copy)
+
+
+class Ambiguous(Unreadable):
+    """Two copies hold different answers, and nothing says which was meant."""
 
 
 @dataclass
@@ -41,6 +60,10 @@ def _may_be_work(name: str) -> bool:
     return ".ipynb" in path.name or path.suffix in LIKELY_SUFFIXES
 
 
+def _is_clutter(name: str) -> bool:
+    return name.startswith(".") or name in CLUTTER
+
+
 def read_folder(folder: Path) -> dict[str, bytes]:
     """A student's files by relative name; none means that the work is missing. Links are not followed."""
 
@@ -53,7 +76,7 @@ def read_folder(folder: Path) -> dict[str, bytes]:
 
     files, allowance = {}, _Allowance()
     for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in CLUTTER)
+        folders[:] = sorted(name for name in folders if not _is_clutter(name))
         for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
             name = path.relative_to(folder).as_posix().encode("utf-8", "replace").decode()
             try:
@@ -61,7 +84,7 @@ def read_folder(folder: Path) -> dict[str, bytes]:
                     continue
                 size = path.stat().st_size
                 if size > MOST_BYTES and name.lower().endswith((".ipynb", ".zip")):
-                    raise too_large(name)
+                    raise Unreadable(f"{name!r} {TOO_LARGE}")
                 # The start of a video or a data file is enough to say what it is.
                 wanted = size if size <= (MOST_BYTES if _may_be_work(name) else 2**20) else 64
                 allowance.spend(name, wanted)
@@ -72,116 +95,113 @@ def read_folder(folder: Path) -> dict[str, bytes]:
     return files
 
 
-def _unpacked(
-    name: str, content: bytes, allowance: _Allowance, depth: int = 0
-) -> Iterator[tuple[str, bytes | Unreadable]]:
-    """The file itself, or the files inside it if it is a zip."""
-    if not content.startswith(zips.SIGNATURE) or not _may_be_work(name):
-        yield name, content
-        return
-    if depth == MOST_ZIP_DEPTH:
-        raise Unreadable(f"{name!r} is packed more than {MOST_ZIP_DEPTH} zips deep. {ALONE}")
-    try:
-        with zips.members(content) as members:
-            for member in members:
-                path = PurePosixPath(member.name)
-                hidden = any(part.startswith(".") and part != ".ipynb_checkpoints" for part in path.parts)
-                if hidden or set(path.parts) & set(CLUTTER):
-                    continue
-                inner, wanted = f"{name}/{path}", _may_be_work(path.name)
-                if wanted and member.size > MOST_BYTES:
-                    yield inner, too_large(inner)
-                    continue
-                allowance.spend(inner, member.size if wanted else 0)
-                try:
-                    yield from _unpacked(inner, member.read(None if wanted else 64), allowance, depth + 1)
-                except zips.BadZip as cause:
-                    yield inner, Unreadable(f"{inner!r} {cause}. {ALONE}")
-    except zips.BadZip as cause:
-        yield name, Unreadable(f"{name!r} is a zip that {cause}. {ALONE}")
+def _is_zip(name: str, content: bytes | Unreadable) -> bool:
+    return isinstance(content, bytes) and content.startswith(zips.SIGNATURE) and _may_be_work(name)
 
 
-def _has_work(submission: Submission) -> bool:
-    return any(answer.attempted for answer in submission.answers.values())
+def unpack(files: Mapping[str, bytes], whole: bool = False) -> Files:
+    """The files, and as "work.zip/lab1.ipynb" all that their zips hold. Data is cut short unless `whole`."""
+    found: dict[str, bytes | Unreadable] = {}
+    allowance = _Allowance()
 
+    def add(name: str, content: bytes, depth: int) -> None:
+        found[name] = content
+        if not _is_zip(name, content):
+            return
+        if depth == MOST_ZIP_DEPTH:
+            raise Unreadable(f"{name!r} is packed more than {MOST_ZIP_DEPTH} zips deep. {ALONE}")
+        try:
+            with zips.members(content) as members:
+                for member in members:
+                    add_member(name, member, depth + 1)
+        except zips.BadZip as cause:
+            found[name] = Unreadable(f"{name!r} is a zip that {cause}. {ALONE}")
 
-def _work(submission: Submission) -> tuple[str, ...]:
-    return (*(answer.digest for answer in submission.answers.values()), *submission.written.values())
+    def add_member(archive: str, member: zips.Member, depth: int) -> None:
+        path = PurePosixPath(member.name.lstrip("/"))  # No name may lead out of the student's folder.
+        if any(_is_clutter(part) for part in path.parts if part != ".ipynb_checkpoints"):
+            return
+        name, wanted = f"{archive}/{path}", whole or _may_be_work(path.name)
+        if wanted and member.size > MOST_BYTES:
+            found[name] = Unreadable(f"{name!r} {TOO_LARGE}")
+            return
+        allowance.spend(name, member.size if wanted else 0)
+        try:
+            add(name, member.read(None if wanted else 64), depth)
+        except zips.BadZip as cause:
+            found[name] = Unreadable(f"{name!r} {cause}. {ALONE}")
 
-
-def _adds_to(chosen: Submission, other: Submission) -> bool:
-    """Whether `other` has different code, or answers a question that `chosen` leaves blank."""
-    differs = any(answer.digest != chosen.answers[name].digest for name, answer in other.answers.items())
-    fills = any(text and not chosen.written[name] for name, text in other.written.items())
-    return (differs and _has_work(other)) or fills
+    for name in sorted(files):
+        add(name, files[name], 0)
+    return found
 
 
 def _is_backup(name: str) -> bool:
     return ".ipynb_checkpoints/" in name or f"{OLDER_COPIES}/" in name or name.endswith("-checkpoint.ipynb")
 
 
-def choose_submission(outline: Outline, files: dict[str, bytes]) -> Submission:
-    exact, allowance = f"{outline.lab}.ipynb", _Allowance()
-    found = [entry for name in sorted(files) for entry in _unpacked(name, files[name], allowance)]
-    # nbgrader hands in the lab's own modules too.
-    ours = {f"{module}.py" for module in lab_code_in(outline).setup_modules}
-    found = [(name, content) for name, content in found if PurePosixPath(name).name not in ours]
-    if sum(_may_be_work(name) for name, _ in found) > MOST_NOTEBOOKS:
-        found = [(name, content) for name, content in found if ".ipynb" in name.lower()]
-        if not 0 < len(found) <= MOST_NOTEBOOKS:
-            raise Unreadable(
-                f"The submission passes the limit of {MOST_NOTEBOOKS} notebooks and scripts. {ALONE}"
-            )
-    readable, faults = [], {}
-    for name, content in found:
+def _read_each(files: Files, exact: str, read: Callable[[bytes, str], C]) -> tuple[list[C], list[str]]:
+    """The copies of the notebook, and what is wrong with each damaged file that may be one."""
+    if sum(map(_may_be_work, files)) > MOST_NOTEBOOKS:
+        files = {name: content for name, content in files.items() if ".ipynb" in name.lower()}
+        if not 0 < len(files) <= MOST_NOTEBOOKS:
+            limit = f"{MOST_NOTEBOOKS} notebooks and scripts"
+            raise Unreadable(f"The submission passes the limit of {limit}. {ALONE}")
+    copies, damaged, causes = [], [], []
+    for name, content in sorted(files.items(), key=lambda file: not _may_be_work(file[0])):
         try:
             if isinstance(content, Unreadable):
                 raise content
-            if _may_be_work(name) or len(found) == 1 or content.lstrip().startswith(b"{"):
-                readable.append(read_answers(outline, content, name))
-            else:
+            if not (_may_be_work(name) or len(files) == 1 or content.lstrip().startswith(b"{")):
                 raise NotThisLab(f"{name!r} is not a notebook. Hand in {exact}.")
+            copies.append(read(content, name))
         except Unreadable as fault:
-            faults[name] = fault
-    damaged = [
-        name
-        for name, fault in faults.items()
-        if name.lower().endswith((".ipynb", ".zip"))
-        and not isinstance(fault, NotThisLab)
-        and not _is_backup(name)
-    ]
+            causes.append(str(fault))
+            may_be_it = name.lower().endswith((".ipynb", ".zip")) and not isinstance(fault, NotThisLab)
+            if may_be_it and not _is_backup(name):
+                damaged.append(str(fault))
     # A blank copy beside a damaged file is no reason for a zero.
-    if not readable or (damaged and not any(map(_has_work, readable))):
-        causes = [
-            str(faults[name]) for name in damaged or sorted(faults, key=lambda name: not _may_be_work(name))
-        ]
-        raise Unreadable(" ".join(causes[:3]) or f"The submission holds no notebook. Hand in {exact}.")
+    if not copies or (damaged and not any(copy.is_begun for copy in copies)):
+        cause = " ".join((damaged or causes)[:3])
+        raise Unreadable(cause or f"The submission holds no notebook. Hand in {exact}.")
+    return copies, damaged
 
-    chosen = _best(readable, exact)
+
+def choose_copy(
+    files: Files, exact: str, read: Callable[[bytes, str], C], rank: Callable[[C], tuple[bool, ...]]
+) -> tuple[C, list[str]]:
+    """The copy of the notebook `exact` that has the highest `rank`, and notes on that choice."""
+    copies, damaged = _read_each(files, exact, read)
+    highest = max(map(rank, copies))
+    best = [copy for copy in copies if rank(copy) == highest]
+    if any(copy.work != best[0].work for copy in best):
+        names = " and ".join(repr(copy.filename) for copy in best[:5])
+        cause = f"It is ambiguous which to grade: {names} hold different answers."
+        raise Ambiguous(f"{cause} Keep one, as {exact}.")
+    chosen = min(best, key=lambda copy: (PurePosixPath(copy.filename).name != exact, len(copy.notes)))
     notes = [] if chosen.filename == exact else [f"Read {chosen.filename!r} as {exact}."]
-    notes += [f"{name!r} could not be read, so it was left out." for name in damaged[:3]]
-    notes += [
-        f"{other.filename!r} holds different answers and was not graded."
-        for other in readable
-        if _adds_to(chosen, other) and not _is_backup(other.filename)
-    ]
-    return replace(chosen, notes=notes + chosen.notes)
+    notes += [f"A file was left out: {cause}" for cause in damaged[:3]]
+    for other in copies:
+        if set(other.work) - {"", *chosen.work} and not _is_backup(other.filename):
+            notes.append(f"{other.filename!r} holds different answers and was not graded.")
+    return chosen, notes
 
 
-def _best(readable: list[Submission], exact: str) -> Submission:
-    preferences: list[Callable[[Submission], bool]] = [
-        _has_work,
-        lambda found: _has_work(found) or any(found.written.values()),
-        lambda found: not _is_backup(found.filename),
-        lambda found: found.filename == exact,
-        lambda found: PurePosixPath(found.filename).name == exact,
-        lambda found: not found.filename.lower().endswith(EXPORT_SUFFIXES),
-    ]
-    for prefer in preferences:
-        readable = list(filter(prefer, readable)) or readable
-    if len({_work(found) for found in readable}) > 1:
-        names = " and ".join(repr(found.filename) for found in readable[:5])
-        raise Unreadable(
-            f"It is ambiguous which to grade: {names} hold different answers. Keep one, as {exact}."
-        )
-    return min(readable, key=lambda found: len(found.notes))
+def choose_submission(outline: Outline, files: dict[str, bytes]) -> Submission:
+    exact = f"{outline.lab}.ipynb"
+
+    def rank(copy: Submission) -> tuple[bool, ...]:
+        name = copy.filename
+        by_name = name == exact, PurePosixPath(name).name == exact, not name.lower().endswith(EXPORT_SUFFIXES)
+        return copy.is_begun, any(copy.work), not _is_backup(name), *by_name
+
+    # nbgrader hands in the lab's own modules too.
+    ours = {f"{module}.py" for module in lab_code_in(outline).setup_modules}
+    theirs = {
+        name: content
+        for name, content in unpack(files).items()
+        if not (PurePosixPath(name).name in ours or _is_zip(name, content))
+    }
+    chosen, notes = choose_copy(theirs, exact, partial(read_answers, outline), rank)
+    chosen.notes[:0] = notes
+    return chosen

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 StatementKind = Literal["import", "definition", "stub", "check", "broken", "other"]
+OUTPUTS = ("_", "__", "___")  # IPython's names for the last three values that cells showed.
 
 
 class Unreadable(Exception):
@@ -29,11 +30,14 @@ class Statement:
     kind: StatementKind
     text: str  # As the student wrote it.
     source: str = ""  # As it is run: magics are calls to get_ipython(). Checks and broken ones have none.
+    code: bytes = field(default=b"", compare=False, repr=False)  # `source`, compiled and marshalled.
     key: str = ""  # Equal for statements that differ only in comments, docstrings and layout.
     names: Names = field(default_factory=Names)
     subject: str = ""  # The name that a definition, a stub or a broken statement sets; a check's puzzle.
     error: str = ""  # Why it is broken.
+    only_binds: bool = False  # It sets its names, and runs none of the student's code.
     is_inert: bool = False  # A plain `def`, which can neither fail nor take time.
+    is_shown: bool = False  # An expression that ends its cell.
     explores: bool = False  # It is inside `if ready(...):`, or is our own code in an explore cell.
     in_workbench: bool = False
     is_given: bool = False  # Part of the setup or of another locked cell, of any release.
@@ -42,6 +46,11 @@ class Statement:
     @property
     def is_left_out(self) -> bool:
         return self.explores or self.in_workbench
+
+    @property
+    def is_star_import(self) -> bool:
+        """It may set any name."""
+        return self.kind == "import" and not self.names.sets
 
     @property
     def first_line(self) -> str:
@@ -62,10 +71,11 @@ class SavedAnswer:
     passed_at_home: bool | None = None  # By the saved output of its check. Only staff's notes use it.
 
 
-@dataclass(frozen=True)
+@dataclass
 class Submission:
     statements: list[Statement]  # In the notebook's order, without checks, stubs and the setup.
     answers: dict[str, SavedAnswer]  # One for each puzzle of the lab.
+    setup: list[Statement] = field(default_factory=list)  # The lab's own, which runs first.
     written: dict[str, str] = field(default_factory=dict)  # One for each question; "" if unanswered.
     notes: list[str] = field(default_factory=list)  # Repairs, worded for the student and for staff.
     filename: str = ""
@@ -75,3 +85,5 @@ class Submission:
     lacking: list[str] = field(default_factory=list)  # Puzzles and questions that it has no cells for.
     unsure: list[str] = field(default_factory=list)  # Questions that look unanswered, but a marker must see.
     python: str = ""  # The version that last ran the notebook, if the file says.
+    is_begun: bool = False  # Some puzzle was attempted.
+    work: list[str] = field(default_factory=list)  # The answers' digests, then the written answers.

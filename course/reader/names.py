@@ -10,9 +10,8 @@ import re
 import symtable
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
 
-from course.reader.model import Names, Statement
+from course.reader.model import OUTPUTS, Names, Statement
 
 # With these, names are set, read or assigned by a string.
 BY_STRING = re.compile(r"\b(eval|exec|globals|vars|[sd]e[tl]attr|__dict__|patch|sys\.modules)\b")
@@ -76,12 +75,6 @@ def names_in(statement: ast.stmt, source: str) -> Names:
     return names
 
 
-@dataclass
-class Uses:
-    positions: set[int] = field(default_factory=set)
-    names: set[str] = field(default_factory=set)  # All that those statements read, and those asked about.
-
-
 class NameIndex:
     """Statements are known by their position in the list."""
 
@@ -98,6 +91,10 @@ class NameIndex:
                 self.setters[name].append(at)
             for name in statement.names.changes if statement.kind == "other" else ():
                 self._changers[name].append(at)
+        for name in OUTPUTS:
+            self.setters[name] = self.setters[name] or [
+                at for at, one in enumerate(statements) if one.is_shown
+            ]
         for puzzle in puzzles:
             # Scratch work such as `idf = idf(counts)` is no definition.
             defining = [at for at in self.setters[puzzle] if puzzle in statements[at].names.functions]
@@ -107,6 +104,8 @@ class NameIndex:
     def _behind(self, name: str, moment: int, *, latest: bool) -> list[int]:
         """What may have made `name`, down to `moment`. If `latest`, a definition hides those above it."""
         statements, setters = self._statements, self.setters[name]
+        if not (setters or self._changers[name]):  # Most are builtins, or from the setup.
+            return []
         above = [at for at in setters if at < moment]
         own = [at for at in above if not statements[at].explores]
         chosen = own or ([] if name in self._given else above or setters)
@@ -116,18 +115,16 @@ class NameIndex:
         start = max((at for at in chosen if latest and statements[at].kind == "definition"), default=0)
         return [at for at in chosen + changers if at >= start]
 
-    def uses(self, names: Collection[str], moment: int, but_not: Collection[str] = ()) -> Uses:
+    def uses(self, names: Collection[str], moment: int, but_not: Collection[str] = ()) -> set[int]:
         """What these names rest on when the statements above `moment` have run. It stops at `but_not`."""
-        uses, waiting, seen = Uses(), {(name, True) for name in names}, set()
-        while waiting:
-            name, latest = entry = waiting.pop()
-            seen.add(entry)
-            uses.names.add(name)
-            if name in names or name not in but_not:
-                for at in set(self._behind(name, moment, latest=latest)) - uses.positions:
-                    uses.positions.add(at)
-                    statement = self._statements[at]
-                    waiting |= {
-                        (read, statement.kind == "definition") for read in statement.names.reads
-                    } - seen
-        return uses
+        used, waiting = set[int](), [(name, True) for name in names]
+        seen = set(waiting)
+        for name, latest in waiting:
+            for at in set(self._behind(name, moment, latest=latest)) - used:
+                used.add(at)
+                statement = self._statements[at]
+                reads = statement.names.reads.difference(but_not)
+                new = {(read, statement.kind == "definition") for read in reads} - seen
+                seen |= new
+                waiting += new
+        return used

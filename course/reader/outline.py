@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 Kind = Literal["prose", "setup", "answer", "check", "explore", "question", "written"]
@@ -34,12 +35,12 @@ class Outline:
     def of_kind(self, kind: Kind) -> list[Cell]:
         return [cell for cell in self.cells if cell.kind == kind]
 
-    @property
+    @cached_property
     def title(self) -> str:
         heading = re.search(r"^# (.+)", "\n".join(cell.text for cell in self.of_kind("prose")), re.MULTILINE)
         return heading[1].strip() if heading else self.lab
 
-    @property
+    @cached_property
     def puzzles(self) -> dict[str, float]:
         """Points by function name, in the notebook's order."""
         points = {cell.name: cell.points for cell in self.of_kind("check")}

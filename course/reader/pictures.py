@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 MOST_PICTURES = 12
@@ -20,13 +21,13 @@ IMAGE = re.compile(
 )
 
 
+@dataclass
 class Album:
-    """One notebook's pictures, as data: URLs by question."""
+    """Adds to one notebook's pictures, as data: URLs by question, and to its notes."""
 
-    def __init__(self) -> None:
-        self.pictures: dict[str, list[str]] = {}
-        self.notes: list[str] = []
-        self._room = MOST_PICTURE_MB * 2**20
+    pictures: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    _room: int = MOST_PICTURE_MB * 2**20
 
     def take(self, question: str, text: str, attachments: Mapping[str, str]) -> str:
         """`text`, with "[picture 1]" where each picture stood."""

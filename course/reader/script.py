@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from course.reader.model import Unreadable
 
-Cells = Iterator[tuple[bool, str]]  # Each as whether it is code, and its text.
+Cells = Iterator[tuple[str, str]]  # Each as its cell_type and its text.
 
 MARKER = re.compile(r"^# ?(?:In ?\[[ \d*]*\]:?|%%(?:[ \t].*)?|<\w+cell>)[ \t]*$", re.MULTILINE)
 COLAB_MAGIC = re.compile(
@@ -50,10 +50,11 @@ def split_export(text: str) -> tuple[str, Cells]:
 def _split_markdown(text: str) -> Cells:
     start = 0
     for block in FENCED.finditer(text):
-        yield False, text[start : block.start()].strip("\n")
-        yield block["code"] is not None, (block["code"] or block["region"] or "").strip("\n")
+        yield "markdown", text[start : block.start()].strip("\n")
+        cell_type = "markdown" if block["code"] is None else "code"
+        yield cell_type, (block["code"] or block["region"] or "").strip("\n")
         start = block.end()
-    yield False, text[start:].strip("\n")
+    yield "markdown", text[start:].strip("\n")
 
 
 def _split_marimo(text: str) -> Cells:
@@ -61,33 +62,30 @@ def _split_marimo(text: str) -> Cells:
     try:
         body, lines = ast.parse(text).body, text.split("\n")
     except (SyntaxError, ValueError):
-        raise Unreadable(
-            "is a marimo script that Python cannot read. Export it with `marimo export ipynb`, "
-            "and hand in that file."
-        ) from None
+        advice = "Export it with `marimo export ipynb`, and hand in that file."
+        raise Unreadable(f"is a marimo script that Python cannot read. {advice}") from None
     for node in body:
         match node:
             case ast.FunctionDef(decorator_list=[mark]) if ast.unparse(mark).startswith("app.cell"):
-                yield from _marimo_cell(
-                    [line for line in node.body if not isinstance(line, ast.Return)], lines
-                )
+                statements = [line for line in node.body if not isinstance(line, ast.Return)]
+                yield from _marimo_cell(statements, lines)
             case ast.With():
                 yield from _marimo_cell(node.body, lines)
             case ast.FunctionDef() | ast.ClassDef():
                 first = node.decorator_list[0].end_lineno if node.decorator_list else node.lineno - 1
-                yield True, "\n".join(lines[first : node.end_lineno])
+                yield "code", "\n".join(lines[first : node.end_lineno])
             case ast.Expr(ast.Call(ast.Attribute(attr="_unparsable_cell"), [ast.Constant(str(source)), *_])):
-                yield True, textwrap.dedent(source).strip("\n")
+                yield "code", textwrap.dedent(source).strip("\n")
 
 
 def _marimo_cell(body: list[ast.stmt], lines: list[str]) -> Cells:
     match body:
         case [ast.Expr(ast.Call(ast.Attribute(attr="md"), [ast.Constant(str(prose))]))]:
-            yield False, textwrap.dedent(prose).strip()
+            yield "markdown", textwrap.dedent(prose).strip()
         case [first, *_]:
             own = lines[[*getattr(first, "decorator_list", []), first][0].lineno - 1 : body[-1].end_lineno]
             code = "\n".join(line.removeprefix(" " * first.col_offset) for line in own)
-            yield True, re.sub(r"(?m)^import marimo\b.*", "", code)
+            yield "code", re.sub(r"(?m)^import marimo\b.*", "", code)
 
 
 def _uncomment(text: str) -> str:
@@ -99,11 +97,8 @@ def _split_script(text: str) -> Cells:
     text = COLAB_MAGIC.sub(lambda cell: f"# %%\n{_uncomment(cell[1])}# %%\n", text + "\n")
     for section in MARKER.split(text):
         section, start = f"\n\n{section}\n", 0
-        for token in TOKEN.finditer(section):
-            if token.lastgroup:
-                if code := section[start : token.start()].strip("\n"):
-                    yield True, code
-                yield False, _uncomment(token["comments"]) if token["comments"] else token["string"]
-                start = token.end()
-        if code := section[start:].strip("\n"):
-            yield True, code
+        for prose in (token for token in TOKEN.finditer(section) if token.lastgroup):
+            yield "code", section[start : prose.start()].strip("\n")
+            yield "markdown", _uncomment(prose["comments"]) if prose["comments"] else prose["string"]
+            start = prose.end()
+        yield "code", section[start:].strip("\n")

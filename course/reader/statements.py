@@ -1,21 +1,21 @@
 """A code cell as top-level statements, so that one broken line costs only the statement it is in."""
 
 import ast
+import hashlib
+import marshal
 import re
 import sys
 import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice, pairwise
 from typing import Any
 
 from course.reader.fstrings import for_python_311
-from course.reader.model import Statement
+from course.reader.model import Statement, StatementKind
 from course.reader.names import names_in
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-IMPORTS = (ast.Import, ast.ImportFrom)
 # Python's parser reports NUL bytes, huge numbers and deep nesting with the last three.
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 WRAPPING_MAGICS = ("time", "capture", "prun", "timeit")
@@ -24,7 +24,6 @@ STARTS_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 LEFT_OPEN = re.compile(r"never closed|unterminated triple|unexpected EOF")
 BROKEN_NAME = re.compile(r"^[ \t]*(?:async )?(?:def|class)[ \t]+(\w+)|\A(\w+)[ \t]*=(?!=)", re.I | re.M)
 MAGIC = re.compile(r"(?:^|=)[ \t]*[%!?]|\?$|^>>>|^In \[|\A\s", re.MULTILINE)
-WRAPPER = re.compile(r"\A(?:\s*+%%(?:time\b.*|prun\b.*|capture(?: +--\S+)* *)\n)+")
 MERGE_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?: .*)?$", re.MULTILINE)
 MERGE = (
     "Its cell holds an unfinished git merge. "
@@ -36,13 +35,16 @@ MOST_REREAD = 50_000
 MOST_NESTED = 20
 
 
+@lru_cache(maxsize=256)  # Most cells of a class are ours and the same.
 def parse_cell(text: str) -> tuple[Statement, ...]:
-    """Most cells of a class are ours and the same, so short ones are remembered."""
-    return _remembered(text) if len(text) < 4_000 else _parse_cell(text)
+    statements = _parse_leniently(text)
+    last = statements[-1] if statements else None
+    if last and last.key.startswith("Expr(") and not (last.explores or re.search(r";\s*+(#|$)", last.text)):
+        statements[-1] = replace(last, is_shown=True)
+    return tuple(statements)
 
 
-def _parse_cell(text: str) -> tuple[Statement, ...]:
-    text = WRAPPER.sub("", text)
+def _parse_leniently(text: str) -> list[Statement]:
     try:
         statements = _parse(text)
     except UNPARSABLE:
@@ -52,10 +54,7 @@ def _parse_cell(text: str) -> tuple[Statement, ...]:
         cut_off = after.kind == "broken" and not after.subject and re.search(r"\breturn\b", after.text)
         if cut_off and before.kind == "definition" and "Return(" not in before.key:
             statements[at] = replace(after, text=f"{before.text}\n{after.text}", subject=before.subject)
-    return tuple(statements)
-
-
-_remembered = lru_cache(maxsize=512)(_parse_cell)
+    return statements
 
 
 def _parse(text: str) -> list[Statement]:
@@ -107,11 +106,13 @@ def _parse_in_chunks(text: str) -> Iterator[Statement]:
                 if retries < 0 or not LEFT_OPEN.search(str(fault)):
                     break
         if faults:
-            yield from _broken("\n".join(lines[edges[first] : edges[first + 1]]), faults[0])
+            yield _broken("\n".join(lines[edges[first] : edges[first + 1]]), faults[0])
             first += 1
 
 
-def _broken(text: str, fault: Exception) -> Iterator[Statement]:
+def _broken(text: str, fault: Exception) -> Statement:
+    if checked := re.match(r"@check\(\W*(\w+)", text):
+        return Statement("check", text, subject=checked[1])
     lines = text.rstrip().split("\n")
     line = lines[min(max(getattr(fault, "lineno", None) or 1, 1), len(lines)) - 1]
     if marker := MERGE_MARKER.search(text):
@@ -122,143 +123,129 @@ def _broken(text: str, fault: Exception) -> Iterator[Statement]:
     else:
         cause = "SyntaxError: Python cannot read this statement"
     error = f"{cause}\nThe line: {line.strip()[:200]}".replace("\0", "\\0")
-    if checked := re.match(r"@check\(\W*(\w+)", text):
-        yield Statement("check", text, subject=checked[1])
-        return
     named = BROKEN_NAME.search(text) or re.match(r"(\w+)\(.*\):[ \t]*\n", text)
     subject = named[named.lastindex or 0] if named else ""
-    yield Statement("broken", text.rstrip().replace("\0", "\\0"), subject=subject, error=error)
+    return Statement("broken", text.rstrip().replace("\0", "\\0"), subject=subject, error=error)
 
 
 def _statements(node: ast.stmt, lines: list[str], shown: list[str]) -> Iterator[Statement]:
-    if _is_text(node) or _is_grading(node):
-        return
-    if isinstance(node, ast.If) and any(map(_is_ready_call, ast.walk(node.test))):
-        # Either branch may have run at home. What runs once the answers are ready has the last word.
-        negated = (part for part in ast.walk(node.test) if isinstance(getattr(part, "op", None), ast.Not))
-        waits = any(_is_ready_call(inner) for part in negated for inner in ast.walk(part))
-        for inner in node.body + node.orelse if waits else node.orelse + node.body:
-            yield from (replace(one, explores=True) for one in _statements(inner, lines, shown))
-    elif isinstance(node, IMPORTS):
-        # One name that fails to import must not take the others with it.
-        origin = f"from {'.' * node.level}{node.module or ''} " if isinstance(node, ast.ImportFrom) else ""
-        for alias in node.names:
-            source = f"{origin}import {ast.unparse(alias)}"
-            yield from _statement(ast.parse(source).body[0], source, source)
-    elif (unwrapped := _unwrapped(node)) is not None:
-        yield from unwrapped
-    else:
-        decorators = getattr(node, "decorator_list", [])
-        span = slice((decorators[0] if decorators else node).lineno - 1, node.end_lineno)
-        rest = lines[span][-1].encode()[node.end_col_offset :].strip(b" \t;")
-        lead = "@" if decorators else ""
-        start = lines[span][0][: node.col_offset + 1]
-        shares_a_line = rest[:1] not in (b"", b"#") or start[:-1].strip() or not start.endswith(lead)
-        if shares_a_line or re.match(r"\s*elif\b", lines[span][0]):
-            yield from _statement(node, source := ast.unparse(node), source)
-        elif node.col_offset:
-            yield from _statement(node, ast.unparse(node), textwrap.dedent("\n".join(shown[span])))
-        else:
-            yield from _statement(node, "\n".join(lines[span]), "\n".join(shown[span]))
-
-
-def _is_ready_call(node: ast.AST) -> bool:
-    """Ours, as in `ready("idf")`, and not the student's `job.ready()`."""
+    """`lines` are the cell as Python, and `shown` as the student wrote it."""
     match node:
-        case ast.Call(ast.Name("ready"), [ast.Constant(str()), *_]):
-            return True
+        case ast.Expr(ast.Constant(str())):
+            pass
+        # A copy of the solutions still has the two statements of a hidden region.
+        case ast.Expr(ast.Call(ast.Name("grade"), [ast.Constant(str()), ast.Constant(str())])):
+            pass
+        case ast.ImportFrom(str(module)) if module.startswith("course.grading"):
+            pass
+        case ast.If(test, body, orelse) if _asks_if_ready(test):
+            # Either branch may have run at home. What runs once the answers are ready has the last word.
+            negated = (part for part in ast.walk(test) if isinstance(getattr(part, "op", None), ast.Not))
+            for inner in body + orelse if any(map(_asks_if_ready, negated)) else orelse + body:
+                yield from (replace(one, explores=True) for one in _statements(inner, lines, shown))
+        case ast.Import(aliases) | ast.ImportFrom(names=aliases):
+            for alias in aliases:  # One name that fails to import must not take the others with it.
+                node.names = [alias]
+                yield _statement(node, source := ast.unparse(node), source)
+        case ast.Expr() | ast.Assign() if (inside := _unwrapped(node)) is not None:
+            yield from inside
+        case _:
+            yield _statement(node, *_source_and_text(node, lines, shown))
+
+
+def _source_and_text(node: ast.stmt, lines: list[str], shown: list[str]) -> tuple[str, str]:
+    """Its own lines, with their comments, where those can stand alone. Otherwise it is written out anew."""
+    decorators = getattr(node, "decorator_list", [])
+    span = slice((decorators[0] if decorators else node).lineno - 1, node.end_lineno)
+    start, rest = lines[span][0][: node.col_offset + 1], lines[span][-1].encode()[node.end_col_offset :]
+    starts_its_line = not start[:-1].strip() and (start.endswith("@") or not decorators)
+    ends_its_line = rest.strip(b" \t;")[:1] in (b"", b"#")
+    if not (starts_its_line and ends_its_line) or re.match(r"\s*elif\b", lines[span][0]):
+        return ast.unparse(node), ast.unparse(node)
+    text = "\n".join(shown[span])
+    return (ast.unparse(node), textwrap.dedent(text)) if node.col_offset else ("\n".join(lines[span]), text)
+
+
+def _asks_if_ready(test: ast.AST) -> bool:
+    """With ours, as in `ready("idf")`, and not with the student's `job.ready()`."""
+    for node in ast.walk(test):
+        match node:
+            case ast.Call(ast.Name("ready"), [ast.Constant(str()), *_]):
+                return True
     return False
 
 
-def _unwrapped(node: ast.stmt) -> list[Statement] | None:
+def _unwrapped(node: ast.Expr | ast.Assign) -> list[Statement] | None:
     """The statements inside %time, %%capture and the like."""
-    call = node.value if isinstance(node, (ast.Expr, ast.Assign)) else None
-    if not isinstance(call, ast.Call) or _called_name(call) not in ("run_cell_magic", "run_line_magic"):
-        return None
-    words = [str(value.value) for value in call.args if isinstance(value, ast.Constant)]
-    if len(words) < 2 or words[0] not in WRAPPING_MAGICS:
-        return None
-    if sum(words[-1].count(f"%{magic}") for magic in WRAPPING_MAGICS) > MOST_NESTED:
+    match node.value:
+        case ast.Call(ast.Attribute(attr="run_cell_magic" | "run_line_magic"), [_, _, *_] as arguments):
+            magic, *words = (str(getattr(argument, "value", "")) for argument in arguments)
+        case _:
+            return None
+    nested = sum(words[-1].count(f"%{name}") for name in WRAPPING_MAGICS)
+    if magic not in WRAPPING_MAGICS or nested > MOST_NESTED:
         return None
     targets = "".join(f"{ast.unparse(target)} = " for target in getattr(node, "targets", []))
-    inside = list(_parse_cell(targets + words[-1]))
-    if words[0] == "timeit":  # What it assigns is forgotten when it ends.
+    inside = _parse_leniently(targets + words[-1])
+    if magic == "timeit":  # What it assigns is forgotten when it ends.
         return [one for one in inside if one.kind != "other"]
-    kept = [word for word in words[1].split() if word.isidentifier()] if words[0] == "capture" else []
+    kept = [word for word in words[0].split() if word.isidentifier()] if magic == "capture" else []
     if not kept or not inside or not all(one.source for one in inside):
         return inside
     (block,) = ast.parse(f"with {CAPTURE} as {kept[0]}: pass").body
     vars(block)["body"] = [line for one in inside for line in ast.parse(one.source).body]
-    return list(_statement(block, ast.unparse(block), f"%%capture {words[1]}\n{words[-1].rstrip()}"))
+    return [_statement(block, ast.unparse(block), f"%%capture {words[0]}\n{words[-1].rstrip()}")]
 
 
-def _statement(node: ast.stmt, source: str, shown: str) -> Iterator[Statement]:
+def _statement(node: ast.stmt, source: str, text: str) -> Statement:
     for decorator in getattr(node, "decorator_list", []):
-        if _called_name(decorator) == "check" and decorator.args and _is_string(decorator.args[0]):
-            yield Statement("check", shown, key=_key(node), subject=decorator.args[0].value)
-            return
+        match decorator:
+            case ast.Call(ast.Name("check") | ast.Attribute(attr="check"), [ast.Constant(str(puzzle)), *_]):
+                return Statement("check", text, key=_key(node), subject=puzzle)
+    filename = f"<ipython-input-0-{hashlib.sha256(source.encode()).hexdigest()[:12]}>"  # As libraries expect.
     try:
         # Some faults, such as a `return` outside a function, show only when compiling.
-        compile(source, "<answer>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-        names, key = names_in(node, source), _key(node)
+        code = compile(source, filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+        names, key, compiled = names_in(node, source), _key(node), marshal.dumps(code)
     except UNPARSABLE as fault:
-        yield from _broken(source, fault)
-        return
-    if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
-        made = Statement("stub" if _is_stub(node) else "definition", shown, source, key, names, node.name)
-        yield replace(made, is_inert=_is_inert(node))
-    else:
-        yield Statement("import" if isinstance(node, IMPORTS) else "other", shown, source, key, names)
+        return _broken(source, fault)
+    made = partial(Statement, text=text, source=source, code=compiled, key=key, names=names)
+    match node:
+        case ast.Import() | ast.ImportFrom():
+            return made("import", only_binds=bool(names.sets))
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
+            # What Python works out when it runs the `def`.
+            parts = {type(part) for top in filter(None, [node.args, node.returns]) for part in ast.walk(top)}
+            only_binds = not node.decorator_list and ast.Call not in parts
+            is_inert = only_binds and parts <= {ast.arguments, ast.arg, ast.Constant}
+            kind: StatementKind = "stub" if _is_stub(node.body) else "definition"
+            return made(kind, subject=name, only_binds=only_binds, is_inert=is_inert)
+        case ast.ClassDef(name):
+            return made("definition", subject=name)
+    return made("other")
 
 
-def _is_inert(node: ast.stmt) -> bool:
-    """Whether it is a `def` with nothing to work out when it runs: no decorator, annotation or default."""
-    if not isinstance(node, ast.FunctionDef) or node.decorator_list or node.returns:
-        return False
-    return all(isinstance(part, (ast.arguments, ast.arg, ast.Constant)) for part in ast.walk(node.args))
-
-
-def _called_name(node: ast.AST) -> str:
-    """`f` for the calls `f()` and `a.f()`, and "" for anything else."""
-    return getattr(node.func, "id", getattr(node.func, "attr", "")) if isinstance(node, ast.Call) else ""
-
-
-def _is_string(node: Any) -> bool:
-    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+def _is_stub(body: list[ast.stmt]) -> bool:
+    match [line for line in body if not _is_text(line)]:
+        case [ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError")))]:
+            return True
+    return False
 
 
 def _is_text(node: Any) -> bool:
-    return isinstance(node, ast.Expr) and _is_string(node.value)
-
-
-def _is_grading(node: ast.stmt) -> bool:
-    """The two statements of a hidden region, which a copy of the solutions still has."""
-    if (
-        isinstance(node, ast.Expr)
-        and isinstance(node.value, ast.Call)
-        and _called_name(node.value) == "grade"
-    ):
-        return [_is_string(value) for value in node.value.args] == [True, True]
-    return isinstance(node, ast.ImportFrom) and (node.module or "").startswith("course.grading")
-
-
-def _is_stub(node: ast.stmt) -> bool:
-    body = [line for line in node.body if not _is_text(line)] if isinstance(node, FUNCTIONS) else []
-    raised = body[0].exc if len(body) == 1 and isinstance(body[0], ast.Raise) else None
-    return getattr(getattr(raised, "func", raised), "id", "") == "NotImplementedError"
+    return type(node) is ast.Expr and type(node.value) is ast.Constant and type(node.value.value) is str
 
 
 def _key(node: Any) -> str:
     """Like ast.dump, but without docstrings, and the same in every version of Python."""
-    if isinstance(node, list):
+    if type(node) is ast.Name:  # Much the commonest.
+        return f"Name(id={node.id!a})"
+    if type(node) is list:
         return f"[{','.join([_key(item) for item in node if not _is_text(item)])}]"
-    if isinstance(node, ast.Constant):
+    if type(node) is ast.Constant:
         return ascii(node.value)
     if not isinstance(node, ast.AST):
         return ascii(node)
-    fields = [
-        f"{name}={_key(value)}"
-        for name in node._fields
-        if name != "ctx" and (value := getattr(node, name, None))
-    ]
-    return f"{type(node).__name__}({','.join(fields)})"
+    fields = [name for name in node._fields if name != "ctx" and getattr(node, name, None)]
+    inside = ",".join([f"{name}={_key(getattr(node, name))}" for name in fields])
+    return f"{type(node).__name__}({inside})"

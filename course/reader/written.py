@@ -14,13 +14,13 @@ each line is looked up by itself. Text outside any question is offered for a que
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 
 from course.reader.decode import Document, SavedCell
+from course.reader.model import Submission
 from course.reader.outline import STUBS, WORKBENCH, Outline
 from course.reader.pictures import Album
-from course.reader.statements import parse_cell
 
 (PLACEHOLDER,) = STUBS["written"]
 # A staff copy has these, and they must not reach feedback as an answer.
@@ -86,11 +86,11 @@ class Landmarks:
 landmarks_in = lru_cache(maxsize=16)(Landmarks)
 
 
-def _prose_in_code(text: str) -> str:
+def _prose_in_code(cell: SavedCell) -> str:
     """What a code cell says, if it holds only comments, strings or sentences."""
-    statements = parse_cell(text)
-    is_prose = all(statement.kind == "broken" and not statement.subject for statement in statements)
-    return text if is_prose and len(re.findall(r"(?<!\S)[^\W\d]+[.,]?(?!\S)", text[:5_000])) >= 5 else ""
+    is_prose = all(statement.kind == "broken" and not statement.subject for statement in cell.statements)
+    words = re.findall(r"(?<!\S)[^\W\d]+[.,]?(?!\S)", cell.text[:5_000])
+    return cell.text if is_prose and len(words) >= 5 else ""
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def _sort_text(marks: Landmarks, document: Document) -> dict[str, list[_Part]]:
     """The student's text by question. A question that the notebook does not hold gets no entry."""
     found: dict[str, list[_Part]] = defaultdict(list)
     question = ELSEWHERE
-    code = (one for cell in document.cells if cell.is_code for one in parse_cell(cell.text))
+    code = (one for cell in document.cells for one in cell.statements)
     dropped = {one.subject for one in code if one.kind == "check"} - marks.by_label.keys()
     for cell in document.cells:
         at, exact = marks.labelled(cell), marks.by_text.get(cell.text.strip())
@@ -115,10 +115,10 @@ def _sort_text(marks: Landmarks, document: Document) -> dict[str, list[_Part]]:
         elif exact is not None:
             question = marks.opens.get(exact, ELSEWHERE)
         elif cell.is_code:
-            if at is not None or any(one.kind in ("check", "stub") for one in parse_cell(cell.text)):
+            if at is not None or any(one.kind in ("check", "stub") for one in cell.statements):
                 question = ELSEWHERE
             elif question:
-                found[question].append(_Part(_prose_in_code(cell.text), cell))
+                found[question].append(_Part(_prose_in_code(cell), cell))
         else:
             text = MARKING_GUIDE.sub("", cell.text)
             at = marks.resembled(text) if at is None else at
@@ -173,39 +173,26 @@ def _is_plainly_blank(parts: list[_Part], prompt: set[str]) -> bool:
     return any(is_the_cell) and not any(part.cell.text.strip() for part in beside if not part.text)
 
 
-@dataclass
-class Written:
-    answers: dict[str, str] = field(default_factory=dict)  # One for each question; "" if unanswered.
-    pictures: dict[str, list[str]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)  # On answers found out of place.
-    lacking: list[str] = field(default_factory=list)  # Questions that the notebook does not hold.
-    unsure: list[str] = field(default_factory=list)  # Unanswered, but not plainly so.
-
-
-def read_written(outline: Outline, document: Document) -> Written:
-    marks, album, written = landmarks_in(outline), Album(), Written()
+def add_written(outline: Outline, document: Document, submission: Submission) -> None:
+    marks, album = landmarks_in(outline), Album(submission.pictures, submission.notes)
     found = _sort_text(marks, document) if marks.prompts else {}
     labelled = any(part.in_place for parts in found.values() for part in parts)
     strays = [part for part in found.get(ELSEWHERE, []) if len(part.text.split(None, 99)) >= FEWEST_WORDS]
+    submission.lacking.extend(name for name in marks.prompts if name not in found)
     for name, prompt in marks.prompts.items():
-        parts = [part for part in found.get(name, []) if _own_words(part.text, prompt)]
-        heading, note = [], ""
+        beside, heading, note = found.get(name, []), [], submission.notes.append
+        parts = [part for part in beside if _own_words(part.text, prompt)]
         if labelled and not all(part.in_place for part in parts):
-            note = f"Text beside the answer cell of question {name} was read as part of the answer."
-        elif sum(part.in_place for part in found.get(name, [])) > 1:
-            note = f"The answer cell of question {name} is there more than once; all were read."
+            note(f"Text beside the answer cell of question {name} was read as part of the answer.")
+        elif sum(part.in_place for part in beside) > 1:
+            note(f"The answer cell of question {name} is there more than once; all were read.")
         elif not parts and strays:
             heading, parts = ["*Found elsewhere in the notebook:*"], strays
-            note = f"Question {name} has no answer in its place; text added elsewhere was kept for it."
+            note(f"Question {name} has no answer in its place; text added elsewhere was kept for it.")
         texts = (album.take(name, _own_words(part.text, prompt), part.cell.attachments) for part in parts)
-        written.answers[name] = "\n\n".join(dict.fromkeys([*heading, *texts]))
-        written.notes += [note] if note else []
-        written.lacking += [] if name in found else [name]
-        if not (written.answers[name] or _is_plainly_blank(found.get(name, []), prompt)):
-            written.unsure.append(name)
-    written.pictures = album.pictures
-    written.notes += album.notes
-    return written
+        submission.written[name] = "\n\n".join(dict.fromkeys([*heading, *texts]))
+        if not (parts or _is_plainly_blank(beside, prompt)):
+            submission.unsure.append(name)
 
 
 def read_workbenches(outline: Outline, document: Document) -> dict[str, str]:
@@ -222,13 +209,12 @@ def read_workbenches(outline: Outline, document: Document) -> dict[str, str]:
         bench = latest + 1 if at is None and latest + 1 in found else latest
         if bench not in found or not cell.is_code or cell.is_untouched:
             continue
-        if at is None and any(statement.subject in outline.puzzles for statement in parse_cell(cell.text)):
+        if at is None and any(statement.subject in outline.puzzles for statement in cell.statements):
             latest = -2  # An answer cell or a check, without its label.
         elif cell.text.strip() not in ("", outline.cells[bench].text.strip()):
             found[bench].append(cell.text.strip())
-    joined = {outline.cells[at].id or WORKBENCH: "\n\n".join(codes) for at, codes in found.items()}
-    cut = "\n# The rest is in the notebook."
-    return {
-        name: code[:LONGEST_WORKBENCH] + cut * (len(code) > LONGEST_WORKBENCH)
-        for name, code in joined.items()
-    }
+    return {outline.cells[at].id or WORKBENCH: _cut("\n\n".join(codes)) for at, codes in found.items()}
+
+
+def _cut(code: str) -> str:
+    return code[:LONGEST_WORKBENCH] + "\n# The rest is in the notebook." * (len(code) > LONGEST_WORKBENCH)

@@ -5,10 +5,12 @@ notebook. Between their calls the libraries are whole, so seeding, comparing and
 """
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
+
+from course.reader.model import Statement
 
 ABSENT: Any = object()
 IMMUTABLE_TYPE = 1 << 8
@@ -40,15 +42,14 @@ class _Slot:
             self.table[self.name] = value
 
 
-def _family_of(ancestor: type) -> list[type]:
-    family: list[Any] = [ancestor]
-    seen = set()
-    for parent in family:
-        for kind in type.__subclasses__(parent):
-            if id(kind) not in seen:
-                seen.add(id(kind))
-                family.append(kind)
-    return family
+def _family_of(ancestor: type) -> Iterable[type]:
+    """By id, since a metaclass can change how classes compare."""
+    family, waiting = {}, [ancestor]
+    for kind in waiting:
+        if id(kind) not in family:
+            family[id(kind)] = kind
+            waiting += type.__subclasses__(kind)
+    return family.values()
 
 
 def _slots_named(names: set[str]) -> Iterator[_Slot]:
@@ -74,14 +75,17 @@ class Patches:
         self._depth = _get_depth()
         self._are_applied = False
 
-    def watch_attributes(self, names: Iterable[str]) -> None:
-        if new := set(names) - self._watched:
+    def watch(self, statement: Statement) -> None:
+        if new := statement.names.attributes - self._watched:
             self._watched |= new
             self._slots += _slots_named(new)
+        if "set_config" in statement.source:
+            # The table itself: a call of scikit-learn from here would count as the answer's own.
+            from sklearn._config import _get_threadlocal_config
 
-    def watch_settings(self, table: Mapping[str, Any]) -> None:
-        if not any(slot.table is table for slot in self._slots):
-            self._slots += [_Slot(table, name) for name in table]
+            settings = _get_threadlocal_config()
+            if not any(slot.table is settings for slot in self._slots):
+                self._slots += [_Slot(settings, name) for name in settings]
 
     def apply(self) -> None:
         if not self._are_applied:

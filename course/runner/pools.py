@@ -1,98 +1,59 @@
 """Stand-ins for pools of workers. Real ones need shared memory, which a student's process is denied."""
 
-import concurrent.futures
+import concurrent.futures.process
 import copy
 import multiprocessing.pool
-from collections.abc import Callable, Iterable
+from types import SimpleNamespace
 from typing import Any
 
-Function = Callable[..., Any]
 
+class ThreadPool(multiprocessing.pool.Pool):
+    """Python's own pool, but each task is done as it is queued. So a regrade does them in the same order."""
 
-class _Finished(concurrent.futures.Future[Any]):
-    """Both kinds of pool's result, for work that is done at once."""
+    copies_arguments = False
 
-    def __init__(self, work: Callable[[], Any], callback: Any = None, error_callback: Any = None) -> None:
-        super().__init__()
-        try:
-            self.set_result(work())
-        except Exception as error:
-            self.set_exception(error)
-        if told := callback if self.successful() else error_callback:
-            told(self.exception() or self.result())
-
-    def successful(self) -> bool:
-        return self.exception() is None
-
-    get, ready = concurrent.futures.Future.result, concurrent.futures.Future.done
-    wait = concurrent.futures.Future.exception
-
-
-class ThreadPool:
     def __init__(
         self, processes: Any = None, initializer: Any = None, initargs: Any = (), *_: Any, **__: Any
     ) -> None:
+        self._state, self._pool = multiprocessing.pool.RUN, [None]
+        self._cache: dict[int, Any] = {}  # The results that are awaited, by job.
+        self._taskqueue = SimpleNamespace(put=lambda entry: self._work_through(*entry))
         if initializer:
             self.apply(initializer, initargs)
 
-    def apply(self, func: Function, args: Iterable[Any] = (), kwds: Any = None) -> Any:
-        return func(*args, **kwds or {})
+    def _work_through(self, tasks: Any, set_length: Any) -> None:
+        tasks = list(tasks)
+        for job, position, function, *given in tasks:
+            try:
+                args, kwargs = copy.deepcopy(given) if self.copies_arguments else given
+                outcome = True, function(*args, **kwargs)
+            except Exception as error:
+                outcome = False, error
+            self._cache[job]._set(position, outcome)
+        if set_length:
+            set_length(len(tasks))
 
-    def starmap(self, func: Function, iterable: Iterable[Any], chunksize: Any = None) -> list[Any]:
-        return [self.apply(func, tuple(args)) for args in iterable]
-
-    def map(self, func: Function, iterable: Iterable[Any], chunksize: Any = None) -> list[Any]:
-        return self.starmap(func, zip(iterable))
-
-    def imap(self, func: Function, iterable: Iterable[Any], chunksize: Any = None) -> Any:
-        return iter(self.map(func, iterable))
-
-    def apply_async(
-        self, func: Function, args: Any = (), kwds: Any = None, *told: Any, **named: Any
-    ) -> _Finished:
-        return _Finished(lambda: self.apply(func, args, kwds), *told, **named)
-
-    def starmap_async(
-        self, func: Function, iterable: Any, chunksize: Any = None, *told: Any, **named: Any
-    ) -> _Finished:
-        return _Finished(lambda: self.starmap(func, iterable), *told, **named)
-
-    def map_async(self, func: Function, iterable: Any, *rest: Any, **named: Any) -> _Finished:
-        return self.starmap_async(func, zip(iterable), *rest, **named)
-
-    def __enter__(self) -> "ThreadPool":
-        return self
-
-    def close(self, *_: Any) -> None:
+    def close(self) -> None:
         return None
 
-    imap_unordered = imap
-    __exit__ = join = terminate = close
+    join = terminate = __del__ = close
 
 
 class Pool(ThreadPool):
-    def apply(self, func: Function, args: Iterable[Any] = (), kwds: Any = None) -> Any:
-        return super().apply(func, *copy.deepcopy((args, kwds)))  # A worker process gets its own copies.
+    copies_arguments = True  # As for a worker process.
 
 
 class ProcessPoolExecutor(concurrent.futures.Executor):
-    def __init__(
-        self,
-        max_workers: Any = None,
-        mp_context: Any = None,
-        initializer: Any = None,
-        initargs: Any = (),
-        **_: Any,
-    ) -> None:
-        self._pool = Pool(max_workers, initializer, initargs)
+    def __init__(self, max_workers: Any = None, mp_context: Any = None, *args: Any, **options: Any) -> None:
+        self._pool = Pool(max_workers, *args, **options)
 
-    def submit(self, fn: Function, /, *args: Any, **kwargs: Any) -> _Finished:
-        return self._pool.apply_async(fn, args, kwargs)
+    def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> concurrent.futures.Future[Any]:
+        future: concurrent.futures.Future[Any] = concurrent.futures.Future()
+        self._pool.apply_async(fn, args, kwargs, future.set_result, future.set_exception)
+        return future
 
 
 def install() -> None:
-    import concurrent.futures.process
-
     vars(multiprocessing.pool).update(Pool=Pool, ThreadPool=ThreadPool)
     for module in (concurrent.futures, concurrent.futures.process):
         vars(module).update(ProcessPoolExecutor=ProcessPoolExecutor)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from itertools import pairwise, product
 
-from course.reader.model import SavedAnswer, Statement, Submission
+from course.reader.model import OUTPUTS, SavedAnswer, Statement, Submission
 
 PURE_BUILTINS = vars(builtins).keys() - {"open", "eval", "exec", "globals"}
 
@@ -41,17 +41,12 @@ def runs_to_try(
 
     The caller tries each before it takes the next, and keeps `failed`, the statements that did, up to date.
     """
-    last: dict[str, Run] = {}
-    for kind, puzzle in product(
-        RunKind, sorted(puzzles, key=lambda name: submission.answers[name].graded_at)
-    ):
-        if kind is RunKind.AT_ITS_CHECK:
-            run: Run | None = first_run(submission, puzzle)
-        else:
-            run = None if is_settled(puzzle) else _further_run(kind, submission, puzzle, last[puzzle], failed)
-        if run:
-            last[puzzle] = run
-            yield puzzle, run
+    in_order = sorted(puzzles, key=lambda name: submission.answers[name].graded_at)
+    yield from ((puzzle, first_run(submission, puzzle)) for puzzle in in_order)
+    further = {puzzle: _further_runs(submission, puzzle, failed) for puzzle in in_order}
+    for kind, puzzle in product(list(RunKind)[1:], in_order):
+        if not is_settled(puzzle) and (positions := next(further[puzzle])) is not None:
+            yield puzzle, Run(tuple(sorted(positions)), kind)
 
 
 def is_self_contained(submission: Submission, puzzle: str) -> bool:
@@ -67,53 +62,51 @@ def first_run(submission: Submission, puzzle: str) -> Run:
     return Run(tuple(at for at, one in enumerate(above) if one.source and not one.is_left_out))
 
 
-def _further_run(
-    kind: RunKind, submission: Submission, puzzle: str, last: Run, failed: Collection[int]
-) -> Run | None:
-    """None where that kind of run could not change the result. `last` is the run that was tried before."""
+def _further_runs(submission: Submission, puzzle: str, failed: Collection[int]) -> Iterator[set[int] | None]:
+    """The statements for each further kind of run in turn, or None where it could not change the result."""
     statements, answer = submission.statements, submission.answers[puzzle]
-    first = set(first_run(submission, puzzle).positions)
-    runnable = {at for at, one in enumerate(statements) if one.source}
-    above = {at for at in runnable if at < answer.graded_at}
-    down_to_check = first if last.kind is RunKind.WHOLE_NOTEBOOK else set(last.positions)
-    if kind is RunKind.AS_JUPYTER_STOPS:
-        return _stopping_at_errors(statements, answer, sorted(down_to_check & above), failed)
-    if is_self_contained(submission, puzzle):
-        return None
-    if kind is RunKind.WHOLE_NOTEBOOK:
-        added = {at for at in runnable - first if not statements[at].is_left_out}
-        matters = any(_may_matter(statements[at], answer) for at in added)
-    elif kind is RunKind.WITH_WORKBENCH:
-        lacks_one_below = any(statements[at].is_left_out for at in answer.uses - above)
-        used = answer.uses if lacks_one_below else answer.uses & above
-        is_below_one = any(statements[at].in_workbench for at in above)
-        added = set(used - first) | (submission.for_workbench & above if is_below_one else set())
-        # `from math import *` may set any name.
-        imports = (at for at in runnable if statements[at].is_left_out and statements[at].kind == "import")
-        added |= {at for at in imports if not statements[at].names.sets}
-        matters = bool(added)
-    else:
-        added = above | down_to_check
-        uses_workbench = any(statements[at].in_workbench for at in answer.uses)
-        unrun = (statements[at] for at in above - down_to_check if statements[at].kind != "import")
-        matters = any(uses_workbench or answer.names & one.names.sets for one in unrun)
-    return Run(tuple(sorted(first | added)), kind) if matters else None
+    can_change = not is_self_contained(submission, puzzle)
+
+    def where(test: Callable[[Statement], object]) -> set[int]:
+        return {at for at, one in enumerate(statements) if one.source and test(one)}
+
+    above, left_out = set(range(answer.graded_at)), where(lambda one: one.is_left_out)
+    own, bench = where(lambda one: not one.is_left_out), where(lambda one: one.in_workbench)
+    relevant = where(lambda one: _may_matter(one, answer))
+    ran = [*submission.setup, *(statements[at] for at in own & above)]
+    later = (statements[at] for at in (own - above) & relevant)
+    yield own if can_change and any(failed or not _repeats_an_import(one, ran) for one in later) else None
+
+    # What it uses below its check counts only if some of that was left out.
+    added = set(answer.uses if (answer.uses & left_out) - above else answer.uses & left_out)
+    added |= submission.for_workbench & above if bench & above else set()
+    added |= left_out & where(lambda one: one.is_star_import)
+    tried = (own & above) | (added if can_change else set())
+    yield tried if tried != own & above else None
+
+    unrun = (statements[at] for at in (left_out & above) - tried if statements[at].kind != "import")
+    lacks_more = can_change and any(bench & answer.uses or _sets_a_name_of(one, answer) for one in unrun)
+    tried |= left_out & above if lacks_more else set()
+    yield tried if lacks_more else None
+
+    # Jupyter runs nothing in a cell with a syntax error, and nothing below any other error in its cell.
+    broken = {one.cell for one in statements if one.kind == "broken"}
+    dropped = tried & above & where(lambda one: one.cell in broken)
+    kept = sorted((tried & above) - dropped)
+    goes_on = any(at in failed and statements[at].cell == statements[to].cell for at, to in pairwise(kept))
+    yield set(kept) if goes_on or dropped & relevant else None
+
+
+def _sets_a_name_of(statement: Statement, answer: SavedAnswer) -> bool:
+    return not answer.names.isdisjoint([*statement.names.sets, *(OUTPUTS if statement.is_shown else ())])
 
 
 def _may_matter(statement: Statement, answer: SavedAnswer) -> bool:
-    only_binds = statement.is_inert or (statement.kind == "import" and statement.names.sets)
-    return not only_binds or not answer.names.isdisjoint(statement.names.sets)
+    return not statement.only_binds or _sets_a_name_of(statement, answer)
 
 
-def _stopping_at_errors(
-    statements: list[Statement], answer: SavedAnswer, positions: list[int], failed: Collection[int]
-) -> Run | None:
-    """Jupyter runs nothing in a cell with a syntax error, and nothing below any other error in its cell."""
-    broken = {one.cell for one in statements if one.kind == "broken"}
-    kept = [at for at in positions if statements[at].cell not in broken]
-    goes_on = any(
-        at in failed and statements[at].cell == statements[below].cell for at, below in pairwise(kept)
-    )
-    dropped = (statements[at] for at in positions if statements[at].cell in broken)
-    matters = goes_on or any(_may_matter(one, answer) for one in dropped)
-    return Run(tuple(kept), RunKind.AS_JUPYTER_STOPS) if matters else None
+def _repeats_an_import(statement: Statement, ran: list[Statement]) -> bool:
+    """Whether it is an import that `ran` already, and nothing else there may have taken its name."""
+    names = statement.names.sets
+    rivals = (one for one in ran if one.is_star_import or names & (one.names.sets | one.names.attributes))
+    return statement.kind == "import" and bool(names) and {one.key for one in rivals} == {statement.key}

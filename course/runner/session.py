@@ -1,18 +1,23 @@
 """One notebook's names, and the only way in to its code: statements and answers both run through here."""
 
+import __future__
+
 import ast
 import asyncio
 import contextvars
 import functools
 import inspect
+import linecache
+import marshal
 import random
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.inputtransformer2 import TransformerManager
 
-from course.reader.model import Statement
+from course.reader.model import OUTPUTS, Statement
 from course.runner.patches import Patches
 from course.runner.stand_ins import provide_for
 from course.runner.unattended import take_over_process
@@ -30,6 +35,7 @@ class Session:
         for cell in setup:
             exec(self.compile(TransformerManager().transform_cell(cell)), self.namespace)
         self.setup_names = dict(self.namespace)
+        self._outputs = {name: self.namespace.get(name) for name in OUTPUTS}
         self.patches = Patches()
         self.answers: dict[str, Any] = {}  # The last function that each puzzle's name held.
         self.raised: BaseException | None = None  # By the last call of an answer.
@@ -39,38 +45,43 @@ class Session:
     def compile(self, source: str) -> Any:
         return self._compiler(source, self._compiler.cache(source), "exec")
 
+    def _code_of(self, statement: Statement) -> Any:
+        source, compiler = statement.source, self._compiler
+        if statement.is_shown:
+            expression = ast.Expression(vars(ast.parse(source).body[0])["value"])
+            return compiler(expression, compiler.cache(source), "eval")  # type: ignore[arg-type]
+        if "__future__" in source or compiler.flags & __future__.annotations.compiler_flag:
+            return self.compile(source)  # That import changes how all later code is compiled.
+        code = marshal.loads(statement.code)
+        linecache.cache[code.co_filename] = (0, None, f"{source}\n".splitlines(True), code.co_filename)
+        return code
+
     def run(self, statement: Statement) -> BaseException | None:
         """Gives back what the student's code raised. An exception from here is a fault of ours."""
-        self._prepare_for(statement)
-        run, code, raised = eval, self.compile(statement.source), None
-        self.patches.apply()
-        try:
-            outcome = self._context.run(run, code, self.namespace)
-            if code.co_flags & inspect.CO_COROUTINE:
-                self._loop.run(outcome, context=self._context)
-        except BaseException as error:
-            raised = error
-        self.patches.undo()
-        self.note_answers(self._puzzles)
-        return raised
-
-    def _prepare_for(self, statement: Statement) -> None:
         if not self.is_guest:
             provide_for(statement.source)
-        self.patches.watch_attributes(statement.names.attributes)
-        if "set_config" in statement.source:
-            # The table itself: a call of scikit-learn from here would count as the answer's own.
-            from sklearn._config import _get_threadlocal_config
-
-            self.patches.watch_settings(_get_threadlocal_config())
+        self.patches.watch(statement)
+        run, code, raised = eval, self._code_of(statement), None
+        self.patches.apply()
+        try:
+            value = self._context.run(run, code, self.namespace)
+            if code.co_flags & inspect.CO_COROUTINE:
+                value = self._loop.run(value, context=self._context)
+        except BaseException as error:
+            value, raised = None, error
+        self.patches.undo()
+        # As in IPython, `_` follows what cells show until the student sets it.
+        if value is not None and all(self.namespace.get(name) is old for name, old in self._outputs.items()):
+            self._outputs = dict(zip(OUTPUTS, [value, *self._outputs.values()], strict=False))
+            self.namespace.update(self._outputs)
+        self.note_answers(self._puzzles)
+        return raised
 
     def note_answers(self, puzzles: list[str]) -> None:
         self.answers |= {name: self.namespace[name] for name in puzzles if callable(self.namespace.get(name))}
 
     def reseed(self) -> None:
         """So that a regrade gives the same score."""
-        import numpy as np
-
         random.seed(0)
         np.random.seed(0)
 

@@ -5,56 +5,54 @@ import inspect
 import itertools
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
+
+import numpy as np
 
 # What the hand-in check need not warn of, though the grader's versions may lack it.
 PROVIDED = {"multi_class", "batched", "sumprod", "in1d", "trapz"}
 
 
-@functools.cache
-def _pools() -> None:
-    from course.runner import pools
+def provide_for(source: str) -> None:
+    """Only what the statement names, so that other notebooks meet the libraries as they are."""
+    if re.search("multiprocessing|concurrent|Pool", source):
+        from course.runner import pools
 
-    pools.install()
+        pools.install()
+    if re.search("batched|sumprod|in1d|trapz", source):
+        _functions_of_other_versions()
+    if re.search("multi_class|liblinear", source):
+        _one_against_the_rest()
 
 
-@functools.cache
-def _python_312() -> None:
+def _functions_of_other_versions() -> None:
+    """Python 3.12 has the first two, and NumPy 2.0 the others."""
+
     def batched(iterable: Iterable[Any], n: int) -> Iterator[tuple[Any, ...]]:
         items = iter(iterable)
         return iter(lambda: tuple(itertools.islice(items, n)), ())
 
     vars(itertools).setdefault("batched", batched)
     vars(math).setdefault("sumprod", lambda p, q: sum(a * b for a, b in zip(p, q, strict=True)))
-
-
-@functools.cache
-def _numpy_20() -> None:
-    import numpy as np
-
     vars(np).setdefault("in1d", lambda *args, **options: np.isin(*args, **options).ravel())
     vars(np).setdefault("trapz", np.trapezoid)
 
 
-@functools.cache
 def _one_against_the_rest() -> None:
     """Up to scikit-learn 1.7, `multi_class="ovr"` and the liblinear solver fit one model for each class."""
-    import numpy as np
     from sklearn.linear_model import LogisticRegression
     from sklearn.utils.class_weight import compute_sample_weight
 
-    init, fit, predict_proba = (
-        vars(LogisticRegression)[name] for name in ("__init__", "fit", "predict_proba")
-    )
+    init, fit = LogisticRegression.__init__, LogisticRegression.fit
+    predict_proba = LogisticRegression.predict_proba
     signature = inspect.signature(init)
     if "multi_class" in signature.parameters:
         return
 
     def is_one_against_the_rest(model: Any) -> bool:
-        return model.multi_class == "ovr" or (
-            model.solver == "liblinear" and model.multi_class != "multinomial"
-        )
+        is_the_default = model.solver == "liblinear" and model.multi_class != "multinomial"
+        return is_the_default or model.multi_class == "ovr"
 
     @functools.wraps(init)
     def init_as_before(self: Any, *args: Any, multi_class: str = "auto", **options: Any) -> None:
@@ -72,9 +70,8 @@ def _one_against_the_rest() -> None:
             if self.solver == "liblinear":
                 by_class = np.where(y == name, compute_sample_weight(self.class_weight, y), 1)
             else:
-                by_class = compute_sample_weight(
-                    self.class_weight, y == name if self.class_weight == "balanced" else y
-                )
+                labels = y == name if self.class_weight == "balanced" else y
+                by_class = compute_sample_weight(self.class_weight, labels)
             binary = LogisticRegression(**self.get_params() | {"class_weight": None})
             models.append(fit(binary, X, y == name, weights * by_class))
         vars(self).update({key: value for key, value in vars(models[0]).items() if key.endswith("_")})
@@ -92,18 +89,3 @@ def _one_against_the_rest() -> None:
     )
     LogisticRegression.__init__, LogisticRegression.multi_class = init_as_before, "auto"
     LogisticRegression.fit, LogisticRegression.predict_proba = fit_as_before, predict_proba_as_before
-
-
-STAND_INS: dict[re.Pattern[str], Callable[[], None]] = {
-    re.compile(r"multiprocessing|concurrent|Pool"): _pools,
-    re.compile(r"batched|sumprod"): _python_312,
-    re.compile(r"in1d|trapz"): _numpy_20,
-    re.compile(r"multi_class|liblinear"): _one_against_the_rest,
-}
-
-
-def provide_for(source: str) -> None:
-    """Only what the statement names, so that other notebooks meet the libraries as they are."""
-    for words, provide in STAND_INS.items():
-        if words.search(source):
-            provide()

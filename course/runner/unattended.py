@@ -3,7 +3,7 @@
 import builtins
 import getpass
 import sys
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -17,45 +17,30 @@ SKIPPED_MAGICS = """
 """.split()
 
 
-class UnattendedShell(InteractiveShell):
-    def system(self, cmd: str) -> None:
-        return None
-
-    def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> SList:
-        return SList()
-
-    def enable_gui(self, gui: Any = None) -> None:
-        return None
-
-    def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
-        if magic_name in SKIPPED_MAGICS:
-            return None
-        return super().run_line_magic(magic_name, line, _stack_depth + 1)
-
-    def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
-        return None if magic_name in SKIPPED_MAGICS else super().run_cell_magic(magic_name, line, cell)
+def _nothing(*_: Any, **__: Any) -> None:
+    return None
 
 
-class _NoMagics:
-    def __getattr__(self, name: str) -> Any:
-        return lambda *_, **__: None
-
-
-SILENT = {"input": lambda *_, **__: "", "display": lambda *_, **__: None}
+SILENT = {"input": lambda *_, **__: "", "display": _nothing}
+NO_PROGRAMS = {"system": _nothing, "getoutput": lambda *_, **__: SList(), "enable_gui": _nothing}
 
 
 def take_over_process() -> dict[str, Any]:
     """For a process of the submission's own."""
-    shell = UnattendedShell.instance(config=Config(HistoryManager={"enabled": False}))
+    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+    vars(shell).update(NO_PROGRAMS)
+    for magics in shell.magics_manager.magics.values():
+        magics.update(dict.fromkeys(SKIPPED_MAGICS, _nothing))
     shell.user_ns.update(exit=sys.exit, quit=sys.exit)
     vars(builtins).update(SILENT)
     vars(getpass).update(getpass=SILENT["input"])
-    sys.breakpointhook = lambda *_, **__: None
+    sys.breakpointhook = _nothing
     return shell.user_ns
 
 
 def guest_module() -> ModuleType:
     """For a process that is shared with the student's running notebook, which must stay as it is."""
     main = ModuleType("__main__")
-    vars(main).update(SILENT, exit=sys.exit, quit=sys.exit, get_ipython=_NoMagics)
+    shell = SimpleNamespace(run_line_magic=_nothing, run_cell_magic=_nothing, **NO_PROGRAMS)
+    vars(main).update(SILENT, exit=sys.exit, quit=sys.exit, get_ipython=lambda: shell)
     return main

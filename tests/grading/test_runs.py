@@ -119,6 +119,22 @@ def test_a_name_from_code_that_was_left_out_earns_another_try(grade, first, last
     assert (shout.score, shout.remarks) == (1, [RunKind.WITH_WORKBENCH.value])
 
 
+@pytest.mark.parametrize(
+    ("cells", "mark"),
+    [
+        (["'?!'[1]"], "_"),
+        (["'?!'[1]", "print(1)", "'?' * 2;", "'?' * 3\nx = 1"], "_"),
+        (["'?!'[1]", "1 / 0", "%time 1 + 1"], "__"),
+        (["import asyncio\nawait asyncio.sleep(0, '?!'[1])"], "_"),
+        (["for _ in '?!': pass", "'?' * 2"], "_"),
+        ([cell("'?!'[1]", "workbench")], "_"),
+    ],
+)
+def test_an_answer_may_read_what_a_cell_showed(grade, cells, mark):
+    shout = grade(with_cells(first=cells, shout=USES_MARK.replace("'!'", mark))).puzzles["shout"]
+    assert shout.score == 1 and "?!" in shout.code
+
+
 def test_a_wrong_answer_shows_the_code_that_was_graded(grade):
     shout = grade(with_cells("MARK = 3", shout=USES_MARK.replace("!", "?"))).puzzles["shout"]
     assert (shout.outcome, shout.remarks) == ("wrong", [])
@@ -226,6 +242,8 @@ def test_a_fault_in_our_machinery_is_no_zero(grade):
         "with multiprocessing.Pool(2) as pool: return sum(pool.map(float, values))",
         "pool = multiprocessing.get_context('spawn').Pool(); return pool.apply_async(sum, [values]).get(9)",
         "with multiprocessing.Pool() as pool: pool.apply(list.clear, [values]); return sum(values)",
+        "return sum(multiprocessing.Pool().map(float, []) + [*ThreadPool().imap(float, []), *values])",
+        "got = []; ThreadPool().apply_async(int, 'x', error_callback=got.append); return got and sum(values)",
         "return sum(multiprocessing.dummy.Pool(2).imap_unordered(float, values))",
         "return sum(ThreadPool().starmap_async(pow, [(v, 1) for v in values]).get())",
         "with ProcessPoolExecutor(2) as pool: return sum(pool.map(float, values, chunksize=2))",

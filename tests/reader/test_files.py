@@ -104,7 +104,7 @@ def test_a_script_from_nbconvert_itself():
         (b"Dear teacher, my answers follow.", "none of the puzzles"),
         (saved([code(DOUBLE), code(public_check("idf", 1))]), "another lab"),
         (b"[" * 100_000, "nested"),
-        (b'{"cells": ' + b"[" * 150 + b"]" * 150 + b"}", "nested"),
+        (b'{"cells": ' + b"[" * 150 + b"]" * 150 + b"}", "none of the puzzles"),
         (b"[" + b"[]," * 2_000_000, "limit of 3,000,000 values"),
         (saved([code("x;" * 100_000)]), "limit of 5,000 statements"),
         (saved([text("a")] * 5_001), "limit of 5,000 cells"),

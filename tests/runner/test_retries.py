@@ -74,6 +74,25 @@ def test_the_whole_notebook_is_tried_where_later_code_may_matter(later):
     assert retries([*cells(double=USES_K), code(later)]) == [RunKind.WHOLE_NOTEBOOK]
 
 
+@pytest.mark.parametrize(
+    ("above", "later", "is_tried"),
+    [
+        ("", "import math", False),
+        ("import operator as op", "import operator as op", False),
+        ("", "def other(x, kinds=(int, math.inf)) -> int: pass", False),
+        ("", "import operator as op", True),
+        ("math = 3", "import math", True),
+        ("globals()['math'] = 3", "import math", True),
+        ("from os import *", "import math", True),
+        ("import operator as op\ndel op", "import operator as op", True),
+        ("", "def other(x=spoil()): pass", True),
+    ],
+)
+def test_a_later_line_that_changes_nothing_earns_no_try(above, later, is_tried):
+    lab = [*cells(double=f"{above}\ndef double(x): return op.mul(x, math.e)"), code(later)]
+    assert retries(lab) == [RunKind.WHOLE_NOTEBOOK] * is_tried
+
+
 def test_typed_numbers_never_run_the_workbench_and_a_case_code_never_runs_every_cell():
     def below_a_workbench(answer):
         bench = code("n = 4") | {"id": "workbench"}
