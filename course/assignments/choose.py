@@ -37,7 +37,8 @@ def choose(
             raise NotThisLab(f"{name!r} holds {best}.")
         return restored[own]
 
-    candidates = {n: files[n] for n in sorted(files) if ".ipynb" in n.lower() and "-checkpoint." not in n}
+    names = (name for name in sorted(files) if ".ipynb" in name.lower() or name.lower().endswith(".zip"))
+    candidates = {name: files[name] for name in names if "-checkpoint." not in name}
     chosen, notes, causes = {}, [], []
     for own in notebooks:
         try:

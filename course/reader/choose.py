@@ -142,6 +142,7 @@ def _is_backup(name: str) -> bool:
 
 def _read_each(files: Files, exact: str, read: Callable[[bytes, str], C]) -> tuple[list[C], list[str]]:
     """The copies of the notebook, and what is wrong with each damaged file that may be one."""
+    files = {name: content for name, content in files.items() if not _is_zip(name, content)}
     if sum(map(_may_be_work, files)) > MOST_NOTEBOOKS:
         files = {name: content for name, content in files.items() if ".ipynb" in name.lower()}
         if not 0 < len(files) <= MOST_NOTEBOOKS:
@@ -197,11 +198,7 @@ def choose_submission(outline: Outline, files: dict[str, bytes]) -> Submission:
 
     # nbgrader hands in the lab's own modules too.
     ours = {f"{module}.py" for module in lab_code_in(outline).setup_modules}
-    theirs = {
-        name: content
-        for name, content in unpack(files).items()
-        if not (PurePosixPath(name).name in ours or _is_zip(name, content))
-    }
+    theirs = {name: file for name, file in unpack(files).items() if PurePosixPath(name).name not in ours}
     chosen, notes = choose_copy(theirs, exact, partial(read_answers, outline), rank)
     chosen.notes[:0] = notes
     return chosen

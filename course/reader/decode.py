@@ -32,7 +32,8 @@ SIGNATURES = {
     b"\x1f\x8b": "a gzip archive",
     b"Rar!": "a RAR archive",
     b"7z\xbc\xaf": "a 7-Zip archive",
-    (b"\x89PNG", b"\xff\xd8\xff"): "a picture",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
     b"{\\rtf": "a rich-text document",
 }
 

@@ -119,6 +119,12 @@ def test_files_of_one_name_do_not_hide_each_other(course, grader, grade, tmp_pat
         choice(grader.notebooks, {"v1.zip": packed(solved(course, why=None)), "v2.zip": work}, tmp_path)
 
 
+def test_files_zipped_apart_from_the_notebook_lie_beside_it(course, grade, tmp_path):
+    notebook = solved(course, show="import helper\nprint(helper.whose, open('more.zip', 'rb').read(2))")
+    more = zipped(tmp_path / "more.zip", {"helper.py": "whose = 'zipped'"}).read_bytes()
+    assert grade({"hw1.ipynb": notebook, "more.zip": more}).outputs["show"].text == "zipped b'PK'\n"
+
+
 @pytest.mark.parametrize("corrected", ["title", "setup", "double", "t1", "why", "discuss"])
 def test_a_blank_copy_from_before_a_correction_is_still_blank(course, grader, tmp_path, corrected):
     generated = copy.deepcopy(grader.notebooks["hw1.ipynb"])
@@ -138,6 +144,7 @@ def test_a_zip_of_renamed_notebooks_without_metadata(course, grade, tmp_path):
         **dict.fromkeys(["mine/helper.py", "mine/fixed.py", "mine/data/numbers.txt"], "whose = 'mine'"),
         f"mine/{tmp_path}/outside": "",
         f"../../../..{tmp_path}/outside": "",
+        f"{tmp_path}/outside": "",
     }
     result = grade({"work.zip": zipped(tmp_path / "a.zip", files).read_bytes()})
     assert (result.score, result.written["why"]) == (9, RIGHT["why"])
@@ -167,6 +174,7 @@ def test_what_a_marker_and_a_student_are_shown(course, grade):
         ({"work.zip": b"PK\x03\x04"}, "damaged"),
         ({"other.ipynb": {"cells": [cell("print(1)")]}}, "no notebook of this assignment"),
         ({"hw1.ipynb": dict.fromkeys(RIGHT), "mine.ipynb": b""}, "is empty"),
+        ({"hw1.ipynb": dict.fromkeys(RIGHT), "work.zip": bytes(9) + b"x"}, "'work.zip' is binary"),
         ({"a.ipynb": {"why": "One."}, "b.ipynb": {"why": "Other."}}, "ambiguous"),
     ],
 )

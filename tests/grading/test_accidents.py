@@ -1,6 +1,4 @@
 import json
-import shutil
-import subprocess
 import uuid
 from dataclasses import replace
 
@@ -11,6 +9,7 @@ from hypothesis import strategies as st
 
 from course.grading import engine
 from tests.grading.accidents import FULL, HARMLESS, ONE_PUZZLE, UNREADABLE, total_does
+from tests.intake.mocks import run
 from tests.tiny import LAB, cell, make_tiny_course, notebook
 
 
@@ -121,9 +120,8 @@ def test_accidents_of_each_kind_in_one_batch(tmp_path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
 
-    run = subprocess.run([shutil.which("course"), "grade", LAB, "--json"], cwd=tmp_path, capture_output=True)
+    printed = run(course, "grade", LAB, "--json").stdout
 
-    assert run.returncode == 0, run.stderr
-    scores = {student: row["score"] for student, row in json.loads(run.stdout)["students"].items()}
+    scores = {student: row["score"] for student, row in json.loads(printed)["students"].items()}
     assert scores == {f"s{number:02}": score for number, (_, score) in enumerate(cases)}
     assert all(path.read_bytes() == content for path, content in paths.items())

@@ -106,7 +106,7 @@ def test_a_script_from_nbconvert_itself():
         (b"[" * 100_000, "nested"),
         (b'{"cells": ' + b"[" * 150 + b"]" * 150 + b"}", "none of the puzzles"),
         (b"[" + b"[]," * 2_000_000, "limit of 3,000,000 values"),
-        (saved([code("x;" * 100_000)]), "limit of 5,000 statements"),
+        (saved([code("x;" * 6_000)]), "limit of 5,000 statements"),
         (saved([text("a")] * 5_001), "limit of 5,000 cells"),
         (saved([code("x = 1\n" * 20_001)]), "limit of 20,000 lines"),
         (saved([code("x" * 250_001)]), "characters of code"),
