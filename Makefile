@@ -3,9 +3,9 @@ PYTHON ?= $(shell for python in python3 python3.11 python3.12 python3.13 python3
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
 READY := .venv/.ready
-PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
+PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: help demo test quick lint setup
+.PHONY: help demo test quick lint pytest setup
 
 help:
 	@echo "make demo    grade a mock class, in ./demo"
@@ -16,11 +16,15 @@ help:
 demo: $(READY)
 	$(BIN)/course demo
 
-test: lint
-	$(PYTEST)
+# The linters run beside the tests, or mypy would leave a core idle.
+test: $(READY)
+	@$(MAKE) --no-print-directory -j 2 lint pytest
 
-quick: lint
-	$(PYTEST) -m "not slow"
+quick: $(READY)
+	@$(MAKE) --no-print-directory -j 2 lint pytest CHOSEN='-m "not slow"'
+
+pytest: $(READY)
+	$(PYTEST) $(CHOSEN)
 
 lint: $(READY)
 	$(BIN)/ruff check .

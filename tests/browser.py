@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -10,7 +11,6 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -35,13 +35,15 @@ SERVER_CONFIG = {
         "news_url": None,
         "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
         "extension_manager": "readonly",
-    }
+    },
+    "ServerApp": {"jpserver_extensions": {"jupyter_lsp": False}},  # It would run npm to look for tools.
 }
-
-
-def _is_remote(url):
-    parts = urlsplit(url)
-    return parts.scheme in ("http", "https") and parts.hostname != "127.0.0.1"
+# jsonschema would spend seconds on a grammar that Jupyter does not use.
+START_SERVER = (
+    "import runpy, sys; sys.modules['rfc3987_syntax'] = None; "
+    "runpy.run_module(sys.argv.pop(1), run_name='__main__')"
+)
+REMOTE = re.compile(r"^https?://(?!127\.0\.0\.1(:\d+)?/)")
 
 
 def _launch(driver, kind, **options):
@@ -70,9 +72,7 @@ def open_page(width=1280, height=900, kind="chromium"):
             page = browser.new_page(viewport={"width": width, "height": height})
             page.set_default_timeout(120_000)
             page.refused = []
-            page.context.route(
-                _is_remote, lambda route: (page.refused.append(route.request.url), route.abort())
-            )
+            page.context.route(REMOTE, lambda route: (page.refused.append(route.request.url), route.abort()))
             yield page
         finally:
             browser.close()
@@ -92,9 +92,9 @@ def jupyter_server(folder, *options, app="jupyter_server"):
         homes = {f"JUPYTER_{name}_DIR": f"{home}/{name}" for name in ("RUNTIME", "CONFIG", "DATA")}
         Path(home, "CONFIG").mkdir()
         Path(home, "CONFIG", "jupyter_server_config.json").write_text(json.dumps(SERVER_CONFIG))
-        command = [sys.executable, "-m", app, "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+        command = [sys.executable, "-c", START_SERVER, app, "--no-browser", "--allow-root"]
         server = subprocess.Popen(
-            [*command, *options],
+            [*command, "--ip=127.0.0.1", "--port=0", *options],
             cwd=folder,
             env=os.environ | homes | {"JUPYTER_TOKEN": token},
             stdout=log,

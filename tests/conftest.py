@@ -31,6 +31,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest file first and the quick ones last, so that both cores finish together."""
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: (item.path.name != "test_real_course.py", item.path not in slow))
+
+
 @pytest.fixture(scope="module")
 def cold_starts():
     """For tests of what a process holds or does as it starts."""

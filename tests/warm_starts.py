@@ -114,6 +114,7 @@ def _new_template(kind):
             stderr=log,
         )
         atexit.register(process.wait)
+        atexit.register(ours.close)
         atexit.register(ours.shutdown, socket.SHUT_RDWR)
         theirs.close()
         is_ready = ours.recv(1)
