@@ -1,6 +1,5 @@
 """A synthetic class for `course demo`: known wrong answers and everyday accidents, from Canvas."""
 
-import ast
 import contextlib
 import json
 import random
@@ -8,7 +7,6 @@ import re
 import shutil
 import sys
 import textwrap
-import zipfile
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -23,6 +21,7 @@ from course.folder import Course
 from course.gradebook.rubric import Question, read_questions
 from course.gradebook.standings import standings
 from course.publish.export import csv_text
+from course.publish.feedback_file import zipped
 
 MARKER = ".made-by-course-demo"
 NUMBERS = "my_numbers"
@@ -37,10 +36,7 @@ SHARED = (
     "This is a synthetic answer that two students share word for word. It is long enough, and far enough "
     "from what the rest of the class wrote, for the class report to put the two side by side."
 )
-COMMENTS = (
-    "Right idea. Quote a number from your own run.",
-    "Say **why** this happens, not only that it does.",
-)
+COMMENTS = ("Right idea. Quote a number from your own run.", "Say **why** this happens.")
 
 
 def fresh_course(folder: Path) -> Course:
@@ -61,10 +57,8 @@ def _some_of(model_answer: str, rng: random.Random) -> str:
 
 def mock_answers(course: Course, lab: str, mistake_rate: float) -> Iterator[dict[str, str]]:
     """An endless, repeatable run of answers, by s01, s02 and so on. A puzzle's first mistakes come most."""
-    rng, known = (
-        random.Random(0),
-        [answer for answer in known_answers(course, lab) if answer.when != "needs_review"],
-    )
+    rng = random.Random(0)
+    known = [answer for answer in known_answers(course, lab) if answer.when != "needs_review"]
     references, questions = reference_answers(course, lab), read_questions(course, lab)
     hardness = {puzzle: rng.uniform(0.2, 1.8) for puzzle in references}
     for number in count(1):
@@ -92,19 +86,11 @@ def _typed_in(course: Course, lab: str, answers: dict[str, str]) -> str:
         return f"def {NUMBERS}():\n    return {json.dumps(namespace[NUMBERS](), default=float)}"
 
 
-def _scratch_work(answer: str) -> str:
-    """The body of an answer, as it might have stood in the workbench first."""
-    *_, function = ast.parse(answer).body
-    assert isinstance(function, ast.FunctionDef)
-    first = function.body[bool(ast.get_docstring(function))]
-    body = textwrap.dedent("\n".join(answer.splitlines()[first.lineno - 1 :]))
-    return re.sub(r"^return |^###.*\n?", "", body, flags=re.MULTILINE)
-
-
 def _hand_in(course: Course, lab: str, number: int, answers: dict[str, str]) -> tuple[str, bytes]:
     outline = course.outline(lab)
     first, *_, last = outline.puzzles
-    workbench = _scratch_work(reference_answers(course, lab)[last])
+    # The body of the last answer, as it might have stood in the workbench first.
+    body = textwrap.dedent(reference_answers(course, lab)[last].split('"""', 2)[-1])
     if number in (20, 21):
         answers |= dict.fromkeys(list(outline.written)[:1], SHARED)
     elif number == 3:
@@ -117,7 +103,7 @@ def _hand_in(course: Course, lab: str, number: int, answers: dict[str, str]) -> 
     notebook = json.loads(content)
     for cell, ours in zip(notebook["cells"], outline.cells, strict=True):
         if ours.is_workbench and last in answers:
-            cell["source"] = workbench
+            cell["source"] = re.sub(r"(?m)^return ", "", body).strip()
     if number == 11:
         notebook["cells"] += [cell for cell in notebook["cells"] if cell["cell_type"] == "code"][1:3]
     elif number == 13:
@@ -152,12 +138,9 @@ class MockCanvas:
         points = sum(outline.puzzles.values()) + sum(outline.written.values())
         header = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", f"{self.lab} (4567)"]
         rows = [[f"s{n:02}", f"{100 + n}", f"{n:04}", f"s{n:02}", "A", ""] for n in range(1, STUDENTS + 1)]
-        write_whole(
-            gradebook, csv_text([header, ["Points Possible", "", "", "", "", f"{points:.2f}"], *rows])
-        )
-        with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as download:
-            for name, content in self._files.values():
-                download.writestr(name, content)
+        possible = ["Points Possible", "", "", "", "", f"{points:.2f}"]
+        write_whole(gradebook, csv_text([header, possible, *rows]))
+        write_whole(archive, zipped(dict(self._files.values())))
 
 
 def _mock_mark(question: Question, rng: random.Random) -> tuple[float | str, str, str]:

@@ -12,19 +12,15 @@ from course.outputs import Output
 from course.terminal import say
 
 
-@click.command()
-@click.option(
-    "--out",
-    default="demo",
-    show_default=True,
-    type=Output(folder=True, may_be_course=True),
-    metavar="DIR",
-    help="The folder to write. An earlier demo there is replaced.",
-)
-@click.option("--lab", default="lab4_tfidf", show_default=True, metavar="LAB", help="The lab to grade.")
+@click.command(context_settings={"show_default": True})
+@click.option("--out", default="demo", type=Output(folder=True, may_be_course=True), help="Where to write.")
+@click.option("--lab", default="lab4_tfidf", metavar="LAB", help="The lab to grade.")
 @click.pass_context
 def demo(context: click.Context, out: Path, lab: str) -> None:
-    """Show a TA who follows `course status` through a week, with a synthetic class in its own folder."""
+    """Show a TA who follows `course status` through a week, with a synthetic class in its own folder.
+
+    An earlier demo in that folder is replaced.
+    """
     from unittest import mock
 
     from course import clock

@@ -1,48 +1,36 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from course.errors import CourseError
 from course.folder import Course
 from course.outputs import Output
-from course.terminal import say, warn
+from course.terminal import say
 
 
-@click.command()
+@click.command(context_settings={"show_default": True})
 @click.argument("lab")
 @click.option("--out", type=Output(), help="By default dist/LAB-autograder.zip.")
 @click.option(
     "--visibility",
     type=click.Choice(["visible", "after_due_date", "after_published", "hidden"]),
     default="after_due_date",
-    show_default=True,
     help="When students see each puzzle's result. Sealed scores, answer keys and verdicts on typed numbers "
     "always wait for publication.",
 )
-@click.option(
-    "--memory-mb", type=click.IntRange(512), default=768, show_default=True, help="The container's memory."
-)
-@click.option(
-    "--minutes",
-    type=click.IntRange(1, 40),
-    default=10,
-    show_default=True,
-    help="The autograder's timeout. Gradescope allows 40 at most.",
-)
-def gradescope(lab: str, out: Path | None, visibility: str, memory_mb: int, minutes: int) -> None:
+@click.option("--memory-mb", type=click.IntRange(512), default=768, help="The container's memory.")
+@click.option("--minutes", type=click.IntRange(1, 40), default=10, help="The timeout, as set on Gradescope.")
+def gradescope(lab: str, out: Path | None, **options: Any) -> None:
     """Write a lab's autograder zip for Gradescope."""
     from course.files import write_whole
     from course.gradescope.pack import autograder_zip
-    from course.grading.bundle import load_bundle
 
     course = Course.find()
     lab = course.lab(lab)
     if course.is_assignment(lab):
         raise CourseError(f"{lab} is an ordinary nbgrader assignment, and only labs can go to Gradescope.")
-    bundle = load_bundle(course, lab)
     out = out or course.root / "dist" / f"{lab}-autograder.zip"
-    write_whole(out, autograder_zip(course, lab, visibility, memory_mb, minutes))
+    write_whole(out, autograder_zip(course, lab, **options))
     say(f"Wrote {out}. It holds the answers and the sealed test set: keep it from students.")
-    say(f"Set the autograder's points to {sum(bundle.outline.puzzles.values()):g}.")
-    for warning in bundle.warnings:
-        warn(warning)
+    say(f"Set the autograder's points to {sum(course.outline(lab).puzzles.values()):g}.")

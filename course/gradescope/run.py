@@ -2,7 +2,7 @@
 
 import json
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from course.errors import CourseError
@@ -15,35 +15,22 @@ from course.grading.bundle import load_bundle
 from course.reader.choose import read_folder
 from course.reader.model import Unreadable
 from course.results import Result
-from course.stored import Format
 
 ENGINE_MB = 380  # Kept back for this process, the worker and the libraries.
 # A container has half a processor, and the grader fits its own baselines too.
 SEALED_SECONDS_A_MINUTE = 18
-OPTIONS = Format(if_damaged="Write the zip again with `course gradescope`.")
 
 
-@dataclass
-class Options:
-    """autograder.json"""
-
-    lab: str
-    visibility: str
-    memory_mb: int
-    minutes: int
-
-
-def main(source: Path) -> None:
+def main(source: Path, lab: str, visibility: str, memory_mb: str, minutes: str) -> None:
     target = source.parent / "results" / "results.json"
     target.unlink(missing_ok=True)
     prepare_user(source)
-    options = OPTIONS.read(source / "autograder.json", Options)
-    bundle = load_bundle(Course(source), options.lab)
+    bundle = load_bundle(Course(source), lab)
     # Past the container's own limits, Gradescope would end the whole run and not one puzzle.
     limits = replace(
         bundle.limits,
-        memory_mb=min(bundle.limits.memory_mb, options.memory_mb - ENGINE_MB),
-        sealed_seconds=min(bundle.limits.sealed_seconds, options.minutes * SEALED_SECONDS_A_MINUTE),
+        memory_mb=min(bundle.limits.memory_mb, int(memory_mb) - ENGINE_MB),
+        sealed_seconds=min(bundle.limits.sealed_seconds, int(minutes) * SEALED_SECONDS_A_MINUTE),
     )
     bundle = replace(bundle, limits=limits)
     if off := engine.guards_off(bundle):
@@ -60,11 +47,11 @@ def main(source: Path) -> None:
         print(f"For staff: {note}")
     users = json.loads((source.parent / "submission_metadata.json").read_bytes()).get("users", [])
     emails = [user["email"] for user in users]
-    write_whole(target, json.dumps(results_json(bundle, result, options.visibility, emails), indent=1))
+    write_whole(target, json.dumps(results_json(bundle, result, visibility, emails), indent=1))
 
 
 if __name__ == "__main__":
     try:
-        main(Path.cwd())
+        main(Path.cwd(), *sys.argv[1:])
     except CourseError as error:
         sys.exit(f"The autograder failed, and gave no score.\n{error}")

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 set -euo pipefail
 cd "$(dirname "$0")"
-[ -f autograder.json ] || cd /autograder/source
+[ -f course.toml ] || cd /autograder/source
 
 if python@PYTHON@ -m venv .venv 2>/dev/null; then
   .venv/bin/python -m pip install --quiet -r requirements.txt

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from course.gradebook.standings import Standing
 from course.gradebook.waits import Reason
@@ -14,14 +14,13 @@ STRUGGLING_BELOW = 0.5
 ROUTINE = (Reason.NOT_DUE, Reason.NOT_COLLECTED, Reason.SEAL_EXTENSION, Reason.UNMARKED, Reason.FLAGGED)
 
 
-@dataclass
-class Group:
+class Group(NamedTuple):
     """Students who lost points on one puzzle in one way."""
 
     puzzle: str
     example: Loss
     code: str
-    students: list[str] = field(default_factory=list)
+    students: list[str]
 
 
 def one_for_each_team(everybody: Sequence[Standing]) -> list[tuple[Standing, Result]]:
@@ -60,23 +59,22 @@ def difficulties(everybody: Sequence[Standing]) -> dict[str, tuple[Counter[str],
     return rows
 
 
-def mistakes(everybody: Sequence[Standing]) -> tuple[list[Group], list[Group]]:
-    """Named misconceptions, then failures that match none, each with the most common first."""
-    named: dict[tuple[str, str], Group] = {}
-    unknown: dict[tuple[str, str], Group] = {}
+def _kinds_of_mistake(puzzle: PuzzleResult) -> dict[str, Loss]:
+    """Its named misconceptions; or else its first message, without the numbers."""
+    named = {loss.misconception: loss for loss in reversed(puzzle.losses) if loss.misconception}
+    # A modest sealed score is a measurement, not a failure.
+    if named or not puzzle.losses or puzzle.sealed or puzzle.outcome == "not_attempted":
+        return named
+    return {re.sub(r"-?\d[\d.e-]*", "#", puzzle.losses[0].message.split("\n")[0]): puzzle.losses[0]}
+
+
+def mistakes(everybody: Sequence[Standing]) -> list[Group]:
+    """The most common first."""
+    groups: dict[tuple[str, str], Group] = {}
     for student, name, puzzle, share in _puzzles(everybody):
-        if share == 1:
-            continue
-        known = {loss.misconception: loss for loss in reversed(puzzle.losses) if loss.misconception}
-        for misconception, loss in known.items():
-            named.setdefault((name, misconception), Group(name, loss, puzzle.code)).students.append(student)
-        # A modest sealed score is a measurement, not a failure.
-        if puzzle.losses and not known and not puzzle.sealed and puzzle.outcome != "not_attempted":
-            loss = puzzle.losses[0]
-            kind = re.sub(r"-?\d[\d.e-]*", "#", loss.message.split("\n")[0])
-            unknown.setdefault((name, kind), Group(name, loss, puzzle.code)).students.append(student)
-    first, second = (sorted(groups.values(), key=lambda g: -len(g.students)) for groups in (named, unknown))
-    return first, second
+        for kind, loss in _kinds_of_mistake(puzzle).items() if share != 1 else ():
+            groups.setdefault((name, kind), Group(name, loss, puzzle.code, [])).students.append(student)
+    return sorted(groups.values(), key=lambda group: -len(group.students))
 
 
 def _concerns(standing: Standing) -> list[str]:

@@ -57,7 +57,7 @@ def class_report(course: Course, lab: str) -> str:
     outline, everybody = course.outline(lab), graded_class(course, lab)
     scored = [s for s in everybody if s.total is not None and s.items]
     scores = [round(sum(item.score or 0.0 for item in s.puzzles.values()), 2) for s in scored]
-    most, (named, unknown) = sum(outline.puzzles.values()), analysis.mistakes(everybody)
+    most = sum(outline.puzzles.values())
     reference = "" if course.is_assignment(lab) else course.reference(lab).read_text(encoding="utf-8")
     with Book(course) as book:
         adjustments = book.decisions(lab).adjustments
@@ -69,8 +69,7 @@ def class_report(course: Course, lab: str) -> str:
         median=scores and statistics.median(scores),
         distribution=scores and _distribution(scores, max(1, most, *scores)),
         difficulties=analysis.difficulties(everybody),
-        named=named,
-        unknown=unknown,
+        mistakes=analysis.mistakes(everybody),
         missed=most_missed(scored),
         averages=list(marker_averages(scored)),
         attention=analysis.attention(everybody),

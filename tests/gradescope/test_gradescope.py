@@ -112,7 +112,7 @@ def test_no_setting_shows_a_key_early_and_a_borrowed_login_gets_no_score(tmp_pat
 
 WITHOUT_LANDLOCK = """
 import runpy, sys
-sys.path.append(sys.argv[1])
+sys.path.append(sys.argv.pop())
 from course.sandbox import landlock
 landlock.version = lambda: 0
 runpy.run_module("course.gradescope.run", run_name="__main__")
@@ -146,6 +146,7 @@ def test_without_landlock_students_code_runs_as_a_user_who_reads_no_secret():
         answers = RIGHT | {"shout": LOOKS_AROUND.format(secrets=secrets)}
         (root / "submission").mkdir()
         (root / "submission" / "mine.ipynb").write_text(json.dumps(notebook(**answers)))
-        subprocess.run([python, "-c", WITHOUT_LANDLOCK, libraries], cwd=root / "source", check=True)
+        command = [python, "-c", WITHOUT_LANDLOCK, LAB, "visible", "768", "10", libraries]
+        subprocess.run(command, cwd=root / "source", check=True)
         tests = json.loads((root / "results" / "results.json").read_text())["tests"]
     assert [test["score"] for test in tests] == [0, 2, 3, 1], tests

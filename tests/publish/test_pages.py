@@ -147,11 +147,15 @@ def test_work_without_a_score_is_never_shown_as_zero(course):
 
 def test_the_class_is_grouped_by_what_went_wrong(course):
     everybody = list(standings(course, LAB))
-    named, unknown = analysis.mistakes(everybody)
-    assert [(g.puzzle, g.example.misconception, g.students) for g in named] == [
-        ("total", "drops signs", ["s01", "s02"])
-    ]
+    named, *unknown = analysis.mistakes(everybody)
+    assert (named.puzzle, named.example.misconception, named.students) == (
+        "total",
+        "drops signs",
+        ["s01", "s02"],
+    )
     assert [g.students for g in unknown] == [["s02", "s07"], ["s03"], ["s07"]]
+    page = BeautifulSoup((course.root / "reports" / f"{LAB}.html").read_text(), "html.parser")
+    assert [len(page.select(f"#{section} .item")) for section in ("misconceptions", "unknown")] == [1, 3]
     counts, shares = analysis.difficulties(everybody)["total"]
     assert (shares, counts) == ([0.5, 0, 1, 1, 1], {"full": 3, "partial": 1, "none": 1})
     assert [standing.student for standing, _ in analysis.attention(everybody)] == [
