@@ -6,14 +6,14 @@ import pickle
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
 from course.errors import CourseError
 from course.folder import Course
 from course.grading import engine
-from course.grading.bundle import Bundle, load_bundle
+from course.grading.bundle import Bundle
 from course.results import Result
 
 # A worker with other versions of these could give other scores.
@@ -35,20 +35,16 @@ def start_early(course: Course, lab: str, jobs: int | None) -> None:
     """A lab's first run surely needs workers. They load their libraries while we load the gradebook's."""
     handed_in = {path.parent for path in course.root.glob(f"submitted/[!.]*/{lab}/*")}
     if handed_in and not (course.is_assignment(lab) or any(course.root.glob(f"autograded/*/{lab}"))):
-        engine.warm_up(load_bundle(course, lab), min(jobs or processors(), len(handed_in)))
-
-
-def _grade_lab(bundle: Bundle, files: dict[str, bytes], previous: Result | None) -> Result:
-    result = engine.grade(bundle, files, previous)
-    return replace(result, guarded=not (files and engine.guards_off(bundle)))
+        engine.warm_up(min(jobs or processors(), len(handed_in)))
 
 
 @contextmanager
 def on_this_machine(bundle: Bundle, jobs: int) -> Iterator[GradingPlace]:
     try:
         if jobs:
-            engine.warm_up(bundle, jobs)
-        yield GradingPlace(lambda _, *job: _grade_lab(bundle, *job), max(jobs, 1))
+            engine.guards_lacking(bundle.require_isolation)
+            engine.warm_up(jobs)
+        yield GradingPlace(lambda _, *job: engine.grade(bundle, *job), max(jobs, 1))
     except BaseException:
         engine.close_workers()  # Otherwise they stay warm until the program ends.
         raise
@@ -74,7 +70,7 @@ def _grade_there(bundle: Bundle, packed: bytes, versions: dict[str, str]) -> Res
                 f"A cluster worker has {name} {version(name)}, and this machine has {ours}. "
                 "Install the same requirements on both."
             )
-    return _grade_lab(bundle, *pickle.loads(packed))
+    return engine.grade(bundle, *pickle.loads(packed))
 
 
 def _connect(address: str) -> Any:

@@ -33,7 +33,7 @@ def main(source: Path, lab: str, visibility: str, memory_mb: str, minutes: str) 
         sealed_seconds=min(bundle.limits.sealed_seconds, int(minutes) * SEALED_SECONDS_A_MINUTE),
     )
     bundle = replace(bundle, limits=limits)
-    if off := engine.guards_off(bundle):
+    if off := engine.guards_lacking(bundle.require_isolation):
         print(f"This container cannot guard: {', '.join(off)}.")
     try:
         result = engine.grade(bundle, read_folder(source.parent / "submission"))

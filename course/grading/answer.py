@@ -1,6 +1,5 @@
 """The `answer` that a grader's tests receive: the student's function, across the boundary."""
 
-import copy
 import functools
 import json
 import types
@@ -8,19 +7,17 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
 from course.grading.api import Function, Lost, Mistake, NeedsReview
-from course.grading.comparison import Comparison, Job, Raised, mistake_behind, reading, result_of
+from course.grading.comparison import UNSET, Comparison, Job, Raised, expected_of, mistake_behind, reading
 from course.grading.examples import call_as_code, with_comment
 from course.grading.inputs import Input, Inputs
 from course.grading.secrecy import Secrecy
 from course.grading.settings import GraderSettings
 from course.grading.transcript import ReachedSeal, Transcript
 from course.lab.rounding import decimal_places, is_rounded
-from course.lab.values import Mismatch, difference, show
+from course.lab.values import Mismatch, show
 from course.results import Exhibit, Exhibits
 from course.sandbox.students import StudentCode
 from course.sandbox.wire import Reply, decode
-
-UNSET: Any = object()
 
 
 class SealedMismatch(Mismatch):
@@ -113,12 +110,6 @@ class Answer:
             raise ReachedSeal
         return self._student.request("call", puzzle, self.settings.off_limits, packed).parts(len(jobs))
 
-    def _send_once(self, jobs: list[Job]) -> list[tuple[Any, str]]:
-        """Each call's value or exception, and what it printed. Aspects that share an input share its call."""
-        if new := [job for job in jobs if job not in self._replies]:
-            self._replies.update(zip(new, self._send(new, self._puzzle), strict=True))
-        return [self._receive(self._replies[job]) for job in jobs]
-
     def _receive(self, reply: Reply) -> tuple[Any, str]:
         if self.is_sealed:
             self.called = self.called or (reply.called and "a library function")
@@ -145,10 +136,11 @@ class Answer:
     ) -> Any:
         """Compare one call with the reference, or with `want`: `answer.compare([], want=0)`."""
         job = Job.of(None, args)
-        expected = self._expected(job, read) if want is UNSET else reading(read, want)
-        expected = want if isinstance(expected, Mismatch) else expected
+        expected = expected_of(self._reference, job.packed, read) if want is UNSET else reading(read, want)
+        asked = Comparison(job, read, want if isinstance(expected, Mismatch) else expected, tolerance)
         # One result with two decimals may well be a wrong number that is close by chance.
-        return self._compare([job], [expected], read, tolerance, case, mistakes, fewest_places=3)[0]
+        self._compare([asked], case, mistakes, fewest_places=3)
+        return asked.got
 
     def compare_on(
         self,
@@ -165,7 +157,8 @@ class Answer:
         for the reference and the known mistakes too. A failure shows the smallest input that fails.
         """
         jobs = [_job(through, one) for one in inputs.all]
-        self._compare(jobs, [self._expected(job, read) for job in jobs], read, tolerance, case, None, 2)
+        asked = [Comparison(j, read, expected_of(self._reference, j.packed, read), tolerance) for j in jobs]
+        self._compare(asked, case, None, fewest_places=2)
 
     def check_on(
         self, inputs: Inputs, rule: Callable[..., Any], *, case: str = "", through: Function | None = None
@@ -177,58 +170,34 @@ class Answer:
 
         answer.check_on(lists_and_seeds, is_a_shuffle)
         """
-        jobs, made = [_job(through, one) for one in inputs.all], []
-        for job, (got, printed) in zip(jobs, self._send_once(jobs), strict=True):
-            read = functools.partial(_verdict, rule, job.args)
-            verdict = reading(read, got)
-            problem = str(verdict) if isinstance(verdict, Mismatch) else None
-            made.append(Comparison(job, read, 0, verdict, UNSET, problem, printed))
-            if self.transcript:
-                self.transcript.call(self._in_words(job), got, printed, problem=problem)
-        self._keep(made)
-        if failed := [comparison for comparison in made if comparison.problem]:
+        jobs = [_job(through, one) for one in inputs.all]
+        asked = [Comparison(job, functools.partial(_verdict, rule, job.args)) for job in jobs]
+        if failed := self._failures_among(asked):
             # The rule's own guess at the cause counts only if every failure points to it.
             causes = {getattr(comparison.got, "mistake", None) for comparison in failed}
             raise self._failure(failed, case, None, causes.pop() if len(causes) == 1 else None)
 
-    def _expected(self, job: Job, read: Function) -> Any:
-        expected = reading(read, copy.deepcopy(result_of(self._reference, job.packed)))
-        if isinstance(expected, Mismatch):
-            raise TypeError(f"`read` rejects the reference's own result: {expected}")
-        return expected
+    def _failures_among(self, asked: list[Comparison]) -> list[Comparison]:
+        """Make these calls, and judge each result. Aspects that share an input share its call."""
+        if new := [one.job for one in asked if one.job not in self._replies]:
+            self._replies.update(zip(new, self._send(new, self._puzzle), strict=True))
+        received = [self._receive(self._replies[one.job]) for one in asked]
+        for one, (value, printed) in zip(asked, received, strict=True):
+            one.judge(value, printed)
+            if self.transcript:
+                self.transcript.compared(self._in_words(one.job), one, value)
+        # Naming the mistake behind sealed results would say what they were.
+        self.comparisons += [] if self.is_sealed else asked
+        return [one for one in asked if one.problem]
 
     def _compare(
-        self,
-        jobs: list[Job],
-        expected: list[Any],
-        read: Function,
-        tolerance: float,
-        case: str,
-        suspects: Sequence[Mistake] | None,
-        fewest_places: int,
-    ) -> list[Any]:
-        made, replies = [], self._send_once(jobs)
-        for job, want, (value, printed) in zip(jobs, expected, replies, strict=True):
-            got = reading(read, value)
-            problem = str(got) if isinstance(got, Mismatch) else difference(got, want, tolerance=tolerance)
-            made.append(Comparison(job, read, tolerance, got, want, problem, printed))
-            if self.transcript:
-                self.transcript.compared(
-                    self._in_words(job), value if isinstance(got, Mismatch) else got, printed, want, problem
-                )
-        self._keep(made)
-        results = [comparison.got for comparison in made]
-        if failed := [comparison for comparison in made if comparison.problem]:
-            places = max(decimal_places(results), fewest_places)
+        self, asked: list[Comparison], case: str, suspects: Sequence[Mistake] | None, fewest_places: int
+    ) -> None:
+        if failed := self._failures_among(asked):
+            places = max(decimal_places([one.got for one in asked]), fewest_places)
             if wrong := [f for f in failed if self.is_sealed or not is_rounded(f.got, f.expected, places)]:
                 raise self._failure(wrong, case, suspects)
             self.rounded = self.rounded or self._failure(failed, case, ())
-        return results
-
-    def _keep(self, made: list[Comparison]) -> None:
-        """Naming the mistake behind sealed results would say what they were."""
-        if not self.is_sealed:
-            self.comparisons += made
 
     def _failure(
         self,

@@ -5,7 +5,7 @@ import contextlib
 import importlib.metadata
 import json
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -32,26 +32,43 @@ def _engine_digest() -> str:
 
 
 @dataclass(frozen=True)
+class OpenPart:
+    """What a worker may know before it forks the students' parent."""
+
+    setup: list[str]
+    puzzles: list[str]
+    limits: Limits
+    root: Path
+    lab_files: dict[str, bytes]
+    case_seed: str
+
+
+@dataclass(frozen=True, repr=False)
 class Bundle:
-    outline: Outline = field(repr=False)
-    graders: dict[str, bytes] = field(repr=False)
-    reference: bytes = field(repr=False)
+    outline: Outline
+    graders: dict[str, bytes]
+    reference: bytes
     limits: Limits
     require_isolation: bool
     root: Path  # Kept out of students' reach, wherever it lies.
     corpus_id: str
-    open_files: dict[str, bytes] = field(repr=False)
-    piles: dict[str, dict[str, list[str]]] = field(repr=False)  # Empty unless a grader is sealed.
+    open_files: dict[str, bytes]
+    piles: dict[str, dict[str, list[str]]]  # Empty unless a grader is sealed.
     warnings: list[str]
-    lab_files: dict[str, bytes] = field(repr=False, default_factory=dict)  # Students have these too.
-    libraries: dict[str, str] = field(default_factory=dict)  # The version of each that the lab adds.
-    site_table_id: str | None = None
-    case_seed: str = ""
+    lab_files: dict[str, bytes]  # Students have these too.
+    libraries: dict[str, str]  # The version of each that the lab adds.
+    site_table_id: str | None
+    case_seed: str
     explaining: bool = False  # Keep a transcript, and stop at the seal.
 
     @property
     def lab(self) -> str:
         return self.outline.lab
+
+    @property
+    def open_part(self) -> OpenPart:
+        setup, puzzles = self.outline.setup, list(self.outline.puzzles)
+        return OpenPart(setup, puzzles, self.limits, self.root, self.lab_files, self.case_seed)
 
     def is_sealed(self, puzzle: str) -> bool:
         return _settings(self.graders, puzzle).sealed

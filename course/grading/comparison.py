@@ -15,6 +15,8 @@ import cloudpickle
 from course.grading.api import Function, Mistake
 from course.lab.values import Mismatch, difference
 
+UNSET: Any = object()
+
 
 class Raised(Mismatch):
     """The student's code raised an exception. `kinds` names its class, then that class's bases."""
@@ -57,6 +59,14 @@ def reading(read: Function, value: Any) -> Any:
         return mismatch
 
 
+@functools.lru_cache(maxsize=16384)
+def expected_of(reference: Function, job: bytes, read: Function) -> Any:
+    expected = reading(read, copy.deepcopy(result_of(reference, job)))
+    if isinstance(expected, Mismatch):
+        raise TypeError(f"`read` rejects the reference's own result: {expected}")
+    return expected
+
+
 @dataclass(frozen=True, eq=False)
 class Job:
     """One call, and the bytes that carry it across the boundary."""
@@ -86,11 +96,18 @@ def _count_values(value: Any) -> float:
 class Comparison:
     job: Job
     read: Function
-    tolerance: float
-    got: Any  # A Mismatch if the call failed, or its result could not be read.
-    expected: Any
-    problem: str | None
+    expected: Any = UNSET  # Without it, `read` is a rule that the result must pass.
+    tolerance: float = 0
+    got: Any = None  # A Mismatch if the call failed, or its result could not be read.
+    problem: str | None = None
     printed: str = ""
+
+    def judge(self, value: Any, printed: str) -> None:
+        self.got, self.printed = reading(self.read, value), printed
+        if isinstance(self.got, Mismatch):
+            self.problem = str(self.got)
+        elif self.expected is not UNSET:
+            self.problem = difference(self.got, self.expected, tolerance=self.tolerance)
 
     def is_matched_by(self, mistake: Mistake) -> bool:
         try:

@@ -10,19 +10,17 @@ import sys
 import tempfile
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from course.errors import CourseError
-from course.grading.bundle import Bundle
-from course.lab import case_seed
 from course.lab.waiting import THREAD_VARIABLES
 from course.results import Result
-from course.settings import Limits, Settings
 
 if TYPE_CHECKING:
+    from course.grading.bundle import Bundle
     from course.sandbox.guards import Guards
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -32,18 +30,6 @@ START = (
     "import course.grading.worker as w; w.main(*sys.argv[1:3])"
 )
 IDLE_FOR_OTHER_LABS = 2
-
-
-@dataclass(frozen=True)
-class WorkerSetup:
-    """What a worker may know before it forks the students' parent."""
-
-    setup: list[str]
-    puzzles: list[str]
-    limits: Limits
-    guards: "Guards"
-    root: Path
-    lab_files: dict[str, bytes]
 
 
 def _guards() -> "Guards":
@@ -64,9 +50,7 @@ def environment(home: Path) -> dict[str, str]:
     return {
         **dict.fromkeys([*threads, "LOKY_MAX_CPU_COUNT", "MALLOC_ARENA_MAX", "PYTHONUTF8"], "1"),
         **dict.fromkeys(["HOME", "TMPDIR"], str(home / "scratch")),
-        **{
-            name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ
-        },  # Python may need it.
+        "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", ""),  # Python may need it.
         "HELD_OUT_DATA": str(home / "data"),
         "JOBLIB_MULTIPROCESSING": "0",  # n_jobs=-1 then runs in the one process.
         "MPLBACKEND": "agg",
@@ -76,43 +60,39 @@ def environment(home: Path) -> dict[str, str]:
 
 
 class Worker:
-    def __init__(self, bundle: Bundle) -> None:
-        self.bundle, self._has_bundle = bundle, False
+    """It starts to import its libraries at once, and learns its lab with the first submission."""
+
+    def __init__(self) -> None:
+        self.digest: str | None = None  # Of its bundle.
+        self._guards = _guards()
         self._home = Path(tempfile.mkdtemp(prefix="held-out-")).resolve()
-        for name in ("scratch", "data"):
-            (self._home / name).mkdir()
-        paths = [entry for entry in sys.path if os.path.isabs(entry) and Path(entry) != bundle.root]
+        (self._home / "scratch").mkdir()
+        folders = map(Path, filter(os.path.isabs, sys.path))
+        paths = [folder for folder in folders if not os.path.exists(folder / "course.toml")]
         ours, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", START, str(theirs.fileno()), self._home, *paths, PACKAGE.parent],
                 pass_fds=[theirs.fileno()],
-                env=environment(self._home) | {case_seed.VARIABLE: bundle.case_seed},
+                env=environment(self._home),
                 cwd=self._home,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,  # It outlives a killed coordinator just long enough to clear up.
             )
         self._connection = Connection(ours.detach())
-        outline = bundle.outline
-        guards = _guards()
-        self._connection.send(
-            WorkerSetup(
-                outline.setup, list(outline.puzzles), bundle.limits, guards, bundle.root, bundle.lab_files
-            )
-        )
 
-    def grade(self, *job: object) -> Result | str:
-        """The result, or the reason why this worker is of no more use."""
-        try:
-            with contextlib.suppress(ConnectionError):  # It may have left its reason before it went.
-                if not self._has_bundle:
-                    self._connection.send(self.bundle)
-                    self._has_bundle = True
-                self._connection.send(job)
+    def grade(self, bundle: "Bundle", *job: object) -> Result | str | None:
+        """The result, or the worker's traceback, or None if it died."""
+        with contextlib.suppress(ConnectionError):  # It may have left its traceback before it went.
+            if self.digest is None:
+                self.digest = bundle.digest
+                self._connection.send((bundle.open_part, self._guards))
+                self._connection.send(bundle)
+            self._connection.send(job)
+        with contextlib.suppress(EOFError, OSError):
             return self._connection.recv()
-        except (EOFError, OSError):
-            return f"the worker process died (exit code {self._process.wait()})"
+        return None
 
     def close(self) -> None:
         self._process.kill()
@@ -138,43 +118,40 @@ def guards_lacking(required: bool) -> list[str]:
     return off
 
 
-def guards_off(wanted: Bundle | Settings) -> list[str]:
-    return guards_lacking(wanted.require_isolation)
-
-
-def warm_up(bundle: Bundle, count: int) -> None:
+def warm_up(count: int) -> None:
     """Start workers now, so that they import their libraries while the caller does other things."""
-    guards_off(bundle)
     with _lock:
-        running = sum(worker.bundle.digest == bundle.digest for worker in [*_idle, *_busy])
-        _idle.extend(Worker(bundle) for _ in range(count - running))
+        _idle.extend(Worker() for _ in range(count - len(_idle) - len(_busy)))
 
 
-def _borrow(bundle: Bundle) -> Worker:
+def _borrow(digest: str) -> Worker:
     with _lock:
-        for stale in [w for w in _idle if w.bundle.digest != bundle.digest][:-IDLE_FOR_OTHER_LABS]:
+        for stale in [one for one in _idle if one.digest not in (digest, None)][:-IDLE_FOR_OTHER_LABS]:
             _idle.remove(stale)
             stale.close()
-        if fitting := [worker for worker in _idle if worker.bundle.digest == bundle.digest]:
+        if fitting := [one for wanted in (digest, None) for one in _idle if one.digest == wanted]:
             _idle.remove(worker := fitting[0])
         else:
-            worker = Worker(bundle)
+            worker = Worker()
         _busy.add(worker)
         return worker
 
 
 def grade(
-    bundle: Bundle, files: dict[str, bytes], previous: Result | None = None, only: Sequence[str] | None = None
+    bundle: "Bundle",
+    files: dict[str, bytes],
+    previous: Result | None = None,
+    only: Sequence[str] | None = None,
 ) -> Result:
     """Grade the files that one student handed in. Calls from several threads run side by side."""
-    guards_off(bundle)
+    guarded = not guards_lacking(bundle.require_isolation)
     most = sum(bundle.outline.puzzles.values())
     if not files:
         return Result("missing", most, ["Nothing was handed in."])
-    for _ in range(2):  # Once more if the worker was lost, to the system's memory killer for instance.
-        worker, outcome = _borrow(bundle), ""
+    for _ in range(2):  # Once more if the worker died, by the system's memory killer for instance.
+        worker, outcome = _borrow(bundle.digest), None
         try:
-            outcome = worker.grade(files, previous, only)  # type: ignore[assignment]
+            outcome = worker.grade(bundle, files, previous, only)
         finally:
             with _lock:
                 cancelled = worker not in _busy
@@ -184,11 +161,11 @@ def grade(
                 else:
                     worker.close()
         if isinstance(outcome, Result):
-            return outcome
-        if cancelled or not outcome.startswith("the worker process died"):
+            return replace(outcome, guarded=guarded)
+        if cancelled or outcome:
             break
     note = "The grader failed. That is not your fault; staff will fix it and regrade."
-    return Result("grader_error", most, [note], fault=outcome)
+    return Result("grader_error", most, [note], fault=outcome or "the worker process died")
 
 
 @atexit.register

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import traceback
 from dataclasses import replace
 
@@ -106,17 +107,16 @@ def _apply_rules(answer: Answer, result: PuzzleResult) -> None:
         result.outcome, result.credit = "wrong", 0.0
         result.losses = [_loss(off_limits_message(answer.called), answer.mistake_for("off_limits"))]
         return
+    if result.outcome == "passed" and (answer.rounded or answer.changed):
+        result.outcome = "wrong"
     if answer.rounded:
-        result.outcome = "wrong" if result.outcome == "passed" else result.outcome
         result.credit *= KEPT_AFTER_ROUNDING
         example = getattr(answer.rounded, "example", "")
         result.losses.append(Loss(str(answer.rounded), "rounds the result", DO_NOT_ROUND, example))
     if answer.changed:
-        result.outcome = "wrong" if result.outcome == "passed" else result.outcome
         result.credit *= KEPT_AFTER_CHANGING_INPUT
-        result.losses.append(
-            _loss(changed_input_message(answer.changed), answer.mistake_for("changed_input"))
-        )
+        message = changed_input_message(answer.changed)
+        result.losses.append(_loss(message, answer.mistake_for("changed_input")))
 
 
 def _judge(
@@ -160,7 +160,8 @@ def attempt_puzzle(graders: Graders, student: StudentCode, puzzle: str, points: 
         student.finish(bool(answer and answer.settings.sealed), bool(answer and answer.is_sealed))
 
 
-def _reference_up_to(source: str, names: list[str]) -> str:
+@functools.cache
+def _reference_up_to(source: str, names: tuple[str, ...]) -> str:
     """Only as far as these answers, so that the stand-ins do not bring the puzzle's own solution."""
     body = ast.parse(source).body
     last = max(node.end_lineno or 0 for node in body if getattr(node, "name", None) in names)
@@ -179,9 +180,7 @@ def second_chance(
     for names in dict.fromkeys([tuple(name for name in calls if not calls[name]), tuple(calls)]):
         if not names or result.credit == 1 or puzzle in student.met_the_seal:
             continue
-        with student.with_stand_ins(
-            _reference_up_to(graders.reference_source, list(names)), list(names)
-        ) as helped:
+        with student.with_stand_ins(_reference_up_to(graders.reference_source, names), list(names)) as helped:
             again = attempt_puzzle(graders, helped, puzzle, result.max_score)
         if again.outcome == "grader_error":
             return again

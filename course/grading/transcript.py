@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from course.grading.comparison import UNSET, Comparison
 from course.lab.values import Mismatch, show
 from course.results import Aspect, Call
 
@@ -25,13 +26,13 @@ class Transcript:
         self.aspects: list[Aspect] = []
         self._calls: list[Call] = []
 
-    def call(
-        self, code: str, result: Any, printed: str, expected: str = "", problem: str | None = None
-    ) -> None:
-        self._calls.append(Call(code, _shown(result), expected, problem or "", printed))
+    def call(self, code: str, result: Any, printed: str) -> None:
+        self._calls.append(Call(code, _shown(result), "", "", printed))
 
-    def compared(self, code: str, result: Any, printed: str, expected: Any, problem: str | None) -> None:
-        self.call(code, result, printed, _shown(expected), problem)
+    def compared(self, code: str, comparison: Comparison, as_returned: Any) -> None:
+        expected = "" if comparison.expected is UNSET else _shown(comparison.expected)
+        result = comparison.got if expected and not isinstance(comparison.got, Mismatch) else as_returned
+        self._calls.append(Call(code, _shown(result), expected, comparison.problem or "", comparison.printed))
 
     def end_aspect(self, name: str, share: float | None, message: str) -> None:
         self.aspects.append(Aspect(name, share, message, self._calls))

@@ -10,15 +10,13 @@ import traceback
 import warnings
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
+from course.lab import case_seed
 from course.runner.session import Session
 from course.sandbox import parent as warm_parent
 from course.sandbox.guards import Confinement
 from course.sandbox.host import Host
-
-if TYPE_CHECKING:
-    from course.grading.engine import WorkerSetup
 
 
 def _write_files(folder: Path, files: dict[str, bytes]) -> None:
@@ -28,18 +26,20 @@ def _write_files(folder: Path, files: dict[str, bytes]) -> None:
         (folder / name).write_bytes(content)
 
 
-def _start_parent(setup: "WorkerSetup", engine: Connection, home: Path) -> Connection:
-    _write_files(home / "data" / "lab", setup.lab_files)
-    sys.path.insert(0, str(home / "data" / "lab"))
-    session = Session(setup.setup, setup.puzzles)
+def _start_parent(engine: Connection, home: Path) -> Connection:
     warm_parent.warm_up()
+    lab, guards = engine.recv()
+    os.environ[case_seed.VARIABLE] = lab.case_seed
+    _write_files(home / "data" / "lab", lab.lab_files)
+    sys.path.insert(0, str(home / "data" / "lab"))
+    session = Session(lab.setup, lab.puzzles)
     ours, theirs = socket.socketpair()
     if os.fork() == 0:
         try:
             ours.close()
             engine.close()
-            confinement = Confinement(setup.guards, setup.limits, home / "scratch", home / "data", setup.root)
-            warm_parent.serve(theirs, Host(session, setup.limits), confinement)
+            confinement = Confinement(guards, lab.limits, home / "scratch", home / "data", lab.root)
+            warm_parent.serve(theirs, Host(session, lab.limits), confinement)
         except BaseException:
             traceback.print_exc()
         os._exit(1)
@@ -52,7 +52,7 @@ def _too_slow(*_: Any) -> NoReturn:
 
 
 def _serve(engine: Connection, home: Path) -> None:
-    parent = _start_parent(engine.recv(), engine, home)
+    parent = _start_parent(engine, home)
 
     import pandas as pd
 

@@ -40,16 +40,18 @@ def calls_into(off_limits: tuple[str, ...]) -> Iterator[list[str]]:
         yield found
         return
     prefixes = tuple(f"{name}." for name in off_limits)
-    packages = tuple(name.partition(".")[0] for name in off_limits)
+    # The module of a class or function is one of the names that lead up to it.
+    homes = {name[:at] for name in off_limits for at, letter in enumerate(name) if letter == "."}
     before, collecting = sys.gettrace(), False
     time_limit = before if isinstance(before, TimeLimit) else None
 
     def on_call(frame: FrameType, event: str, arg: Any) -> Any:
         # This runs for every call that the answer makes, so the usual path is kept short.
         module = frame.f_globals.get("__name__")
-        if type(module) is str and module.startswith(packages) and not (found or collecting):
+        if type(module) is str and (module in homes or module.startswith(off_limits)):
             name = frame.f_code.co_qualname
-            if (path := f"{module}.{name}.").startswith(prefixes) and not _is_implicit(frame):
+            path = f"{module}.{name}."
+            if path.startswith(prefixes) and not (found or collecting or _is_implicit(frame)):
                 # A decorator's inner function has no name that the student would know.
                 known = "" if "<locals>" in name else f" ({name.removesuffix('.__init__')})"
                 found.append(next(filter(path.startswith, prefixes))[:-1] + known)

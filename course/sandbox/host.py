@@ -30,6 +30,9 @@ class CappedOutput(io.TextIOBase):
         self.kept += text[: self.room - len(self.kept)]
         return len(text)
 
+    def reconfigure(self, **_: Any) -> None:
+        """Scripts call this to set their encoding."""
+
 
 def _in_the_background() -> int:
     """The number of threads, and one more if there are child processes."""

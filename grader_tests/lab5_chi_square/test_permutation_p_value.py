@@ -76,47 +76,54 @@ def weakest_links(draw):
     return [used * draw.choice([1, 2, 9]) for used in uses], labels, draw.randint(4, 7), draw.randrange(1000)
 
 
-def unwatched(table, *args, **named):
+def unwatched(helper, *args, **named):
     """Its own puzzle checks that it works by hand, and watching slows pandas code down."""
     watcher = sys.gettrace()
     sys.settrace(None)
     try:
-        return table(*args, **named)
+        return helper(*args, **named)
     finally:
         sys.settrace(watcher)
 
 
-def remembering(table):
-    """`table`, called once for the same reports in any order, unless it changes its input."""
-    results = vars(table).setdefault("remembered", {})
+def contents(args):
+    return [arg.tolist() if isinstance(arg, np.ndarray) else arg[:] for arg in args]
+
+
+def remembering(helper, n_arguments, sameness):
+    """`helper`, called once for arguments with the same `sameness`, unless it changes them."""
+    results = vars(helper).setdefault("remembered", {})
 
     def call(*args, **named):
-        if named or len(args) != 2 or not all(isinstance(arg, (list, np.ndarray)) for arg in args):
-            return table(*args, **named)
-        before = [arg.tolist() if isinstance(arg, np.ndarray) else arg[:] for arg in args]
-        key = *map(type, args), *map(len, args), *sorted(zip(map(bool, before[0]), before[1]))
+        if named or len(args) != n_arguments or not set(map(type, args)) <= {list, np.ndarray}:
+            return helper(*args, **named)
+        before = contents(args)
+        key = *map(type, args), *map(len, args), sameness(*before)
         if key not in results:
-            result = table(*args)
-            if before != [list(arg) for arg in args]:
+            result = helper(*args)
+            if before != contents(args):
                 return result
             results[key] = result
-        return copy.deepcopy(results[key])
+        return results[key].copy() if type(results[key]) is np.ndarray else copy.deepcopy(results[key])
 
     return functools.partial(unwatched, call)
 
 
+def reports_in_any_order(uses, labels):
+    return tuple(sorted(zip(map(bool, uses), labels)))
+
+
 @contextlib.contextmanager
 def quick_table(function):
-    """Shuffles of a few reports give few different tables, so a slow contingency_table need not take long."""
+    """Shuffles of a few reports give few different tables, so slow earlier answers need not take long."""
     names = getattr(inspect.unwrap(function), "__globals__", {})
-    table = names.get("contingency_table")
-    if table is not None:
-        names["contingency_table"] = remembering(table)
+    ways = {"contingency_table": (2, reports_in_any_order), "chi_square": (1, repr)}
+    own = {name: names[name] for name in ways if inspect.isfunction(names.get(name))}
+    names.update({name: remembering(helper, *ways[name]) for name, helper in own.items()})
     try:
         yield
     finally:
-        if table is not None:
-            names["contingency_table"] = table
+        names.update(own)
 
 
 def call_once(function, uses, labels, n_shuffles, seed):

@@ -152,7 +152,7 @@ def test_a_broken_reference_is_a_grader_error(grade, bundle):
 def test_a_lost_worker_is_replaced(grade, bundle):
     grade(notebook())
     for worker in engine._idle:
-        if worker.bundle.digest == bundle.digest:
+        if worker.digest == bundle.digest:
             worker._process.kill()
     assert grade(notebook()).score == 6
 

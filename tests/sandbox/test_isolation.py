@@ -19,6 +19,8 @@ from course.sandbox.process import TICK, Clock
 from tests.grading.accidents import total_does
 from tests.tiny import LAB, ROOT
 
+pytestmark = pytest.mark.usefixtures("cold_starts")
+
 SYSTEM = Guards.of_this_system()
 guarded = pytest.mark.skipif(bool(SYSTEM.off), reason=f"this system cannot guard: {SYSTEM.off}")
 
@@ -162,7 +164,7 @@ def test_a_course_among_the_libraries_is_carved_out(tmp_path):
 def test_a_system_without_guards_grades_only_if_staff_chose_that(on_system, tmp_path):
     bare = replace(on_system(Guards(0, False)), require_isolation=False)
     (tmp_path / "open").touch()
-    assert engine.guards_off(bare) == ["files", "file attributes", "network", "signals"]
+    assert engine.guards_lacking(bare.require_isolation) == ["files", "file attributes", "network", "signals"]
     assert outcome(bare, f"open({str(tmp_path / 'open')!r})") == "allowed"
     with pytest.raises(CourseError, match="isolation.require"):
         engine.grade(replace(bare, require_isolation=True), total_does("return 0"))
