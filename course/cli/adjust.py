@@ -52,8 +52,8 @@ def adjust(lab: str, students: tuple[str, ...], **options: Any) -> None:
         chosen = adjusting.find_students(course, lab, before, students)
         with Book(course) as book, book.changing(lab) as decisions:
             adjuster = adjusting.Adjuster(course, lab, decisions, before)
-            undone = adjuster.undo(chosen, wanted) if "undo" in given else adjuster.make(chosen, wanted)
-        for text in undone or ():
+            (adjuster.undo if "undo" in given else adjuster.make)(chosen, wanted)
+        for text in dict.fromkeys(f"{a.who}: {a.what(adjuster.points)}" for a in adjuster.undone):
             say(f"Undone for {text}.")
         _say_changes(wanted, before, standings(course, lab))
     say_next(course, lab)

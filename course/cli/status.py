@@ -9,15 +9,19 @@ from course.terminal import say_json
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 def status(lab: str | None, as_json: bool) -> None:
     """Show where each lab stands, and the next command. It changes nothing."""
+    import msgspec
+
     from course.releases import released_labs
-    from course.status import screen
     from course.status.progress import progress_of_all
+    from course.status.screen import say_status
 
     course = Course.find()
     course.check_whole()
-    released = released_labs(course)
     term = progress_of_all(course, [course.lab(lab)] if lab else course.labs)
+    released = released_labs(course)
+    for progress in term:
+        progress.released = progress.lab in released
     if as_json:
-        say_json({"format": 1, "labs": [screen.as_json(each, each.lab in released) for each in term]})
+        say_json({"format": 1, "labs": msgspec.to_builtins(term)})
     else:
-        screen.say_status(term, released, is_named=bool(lab))
+        say_status(term, is_named=bool(lab))

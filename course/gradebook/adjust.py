@@ -24,9 +24,8 @@ def find_students(course: Course, lab: str, everybody: list[Standing], ids: Sequ
     """By id, login, email address or name."""
     standings, known, chosen = {s.student: s for s in everybody}, Directory(everyone(course, lab)), []
     for typed in ids:
-        if not (
-            found := only_one(typed, {typed} & standings.keys() or known.called(typed) & standings.keys())
-        ):
+        fitting = {typed} & standings.keys() or known.called(typed) & standings.keys()
+        if not (found := only_one(typed, fitting)):
             close = difflib.get_close_matches(typed, standings, n=1)
             advice = f"Did you mean {close[0]}?" if close else "Collect the lab with its roster first."
             raise CourseError(f"{lab} has no student {typed!r}. {advice}")
@@ -48,6 +47,7 @@ class Adjuster:
     def __init__(self, course: Course, lab: str, decisions: Decisions, everybody: Sequence[Standing]) -> None:
         self.lab, self.decisions, self.everybody = lab, decisions, {s.student: s for s in everybody}
         self.points, self.questions = course.outline(lab).points, read_questions(course, lab)
+        self.undone: list[Adjustment] = []
 
     def make(self, chosen: Sequence[Standing], wanted: Adjustment) -> None:
         """The same command twice makes one adjustment, so that one undo takes it back."""
@@ -64,29 +64,24 @@ class Adjuster:
                     f"{standing.student} has no score to adjust, with the status {standing.status}. "
                     f"Collect their work and run `course grade {self.lab}`, or use --total or --excuse."
                 )
-            made += (
-                self._accept(standing, wanted)
-                if wanted.kind is Kind.ACCEPT
-                else [self._tied(wanted, standing)]
-            )
+            if wanted.kind is Kind.ACCEPT:
+                made += self._accept(standing, wanted)
+            else:
+                made.append(self._tied(wanted, standing))
         for new in made:
             others = [earlier for earlier in self.decisions.adjustments if replace(earlier, made="") != new]
             self.decisions.adjustments = [*others, replace(new, made=signed())]
 
-    def undo(self, chosen: Sequence[Standing], wanted: Adjustment) -> list[str]:
-        """Take back the latest adjustment like `wanted`, or one that holds the result. Says what it undid."""
-        undone, concerning = [], self._concerning()
+    def undo(self, chosen: Sequence[Standing], wanted: Adjustment) -> None:
+        """Take back the latest adjustment like `wanted`, or one that holds the result."""
+        concerning = self._concerning()
         for standing in chosen or list(self.everybody.values())[:1]:
             if not (made := [a for a in concerning[standing.student] if _is_like(a, wanted)]):
-                whose, listing = (
-                    standing.student if chosen else "everyone",
-                    f"course adjust {self.lab} --list",
-                )
-                raise CourseError(f"No such adjustment was made for {whose}. See: {listing}")
-            undone.append(max(reversed(made), key=lambda a: for_other_work(a, self.points) in standing.waits))
-        for adjustment in undone:
-            adjustment.undone = signed()
-        return list(dict.fromkeys(f"{a.who}: {a.what(self.points)}" for a in undone))
+                whose, lab = standing.student if chosen else "everyone", self.lab
+                raise CourseError(f"No such adjustment was made for {whose}. See: course adjust {lab} --list")
+            latest = max(reversed(made), key=lambda a: for_other_work(a, self.points) in standing.waits)
+            latest.undone = signed()
+            self.undone.append(latest)
 
     def _concerning(self) -> dict[str, list[Adjustment]]:
         found = claims(self.decisions, {name: s.whose_work for name, s in self.everybody.items()})
@@ -110,9 +105,8 @@ class Adjuster:
         elif standing.result:  # Only when nothing else is held, so that accepting a login never sets a score.
             mates = [self.everybody[mate] for mate in standing.mates if not self.everybody[mate].excused]
             for name in (wait.detail for wait in standing.waits if wait.reason is Reason.REVIEW):
-                score = replace(
-                    wanted, kind=Kind.SCORE, name=name, value=standing.result.puzzles[name].credit
-                )
+                credit = standing.result.puzzles[name].credit
+                score = replace(wanted, kind=Kind.SCORE, name=name, value=credit)
                 # A score that a team-mate has already must stay.
                 yield self._tied(score, standing, alone=any(name not in mate.unmarked for mate in mates))
 
@@ -123,11 +117,10 @@ class Adjuster:
                 new = self._tied(old, standing, alone=old.work.team != standing.team)
                 new.made += f"; kept {signed()}" + f": {reason}" * bool(reason)
                 others = tuple(student for student in old.work.students if student != standing.student)
-                left = [replace(old, work=replace(old.work, students=others))]
+                is_split = others and new.scope is Scope.ALONE
+                left = [replace(old, work=replace(old.work, students=others))] if is_split else []
                 at = self.decisions.adjustments.index(old)
-                self.decisions.adjustments[at : at + 1] = (
-                    [*left, new] if others and new.scope is Scope.ALONE else [new]
-                )
+                self.decisions.adjustments[at : at + 1] = [*left, new]
 
 
 def _is_like(made: Adjustment, wanted: Adjustment) -> bool:

@@ -17,9 +17,9 @@ PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg")
 
 
 def receipts(course: Course, student: str, lab: str) -> dict[str, bytes]:
-    found = {}
+    found, folder = {}, course.submitted(student, lab)
     for name in RECEIPTS:
-        path = course.submitted(student, lab) / name
+        path = folder / name
         with suppress(PermissionError):  # Reading the submission reports this.
             if path.is_file() and not path.is_symlink():
                 with path.open("rb") as file:

@@ -13,7 +13,7 @@ from course.gradebook import seal
 from course.gradebook.autograded import write_autograded
 from course.gradebook.cells import sync_cells
 from course.gradebook.database import Database
-from course.gradebook.decisions import STORED, Adjustment, Decisions, decisions_path
+from course.gradebook.decisions import STORED, Decisions, decisions_path
 from course.gradebook.formgrader import Formgrader
 from course.gradebook.items import Decided
 from course.gradebook.lock import exclusive
@@ -57,12 +57,6 @@ class Book(Database):
 
     def results(self, lab: str) -> Iterator[tuple[str, Result]]:
         return ((student, record.result) for student, record in self.records(lab).items() if record.result)
-
-    def scored(self, lab: str) -> set[str]:
-        return {student for student, record in self.records(lab).items() if record.scored}
-
-    def adjustments(self, lab: str) -> list[Adjustment]:
-        return self.decisions(lab).adjustments
 
     def is_current(self, lab: str, student: str) -> bool:
         """Whether there is a result from the present files and graders, which agrees with the seal."""
@@ -108,8 +102,6 @@ class Book(Database):
         """Keep what was typed in formgrader, and make nbgrader's tables match source/ and the results."""
         with self.changing(lab):
             pass
-
-    keep = sync
 
     def note_graded(self, lab: str) -> None:
         """Call it at the end of a grading run."""

@@ -88,12 +88,11 @@ class Adjustment(Decision, kw_only=True):
         if self.name and self.name not in points:
             return f"{self.name}, which has left the lab"
         if self.kind is Kind.SCORE:
-            return (
-                f"{self.name}: {round((self.value or 0) * points[self.name], 2):g} of {points[self.name]:g}"
-            )
-        value = (
-            f"{self.time:%Y-%m-%d %H:%M %Z}" if self.time else "" if self.value is None else f"{self.value:g}"
-        )
+            most = points[self.name]
+            return f"{self.name}: {round((self.value or 0) * most, 2):g} of {most:g}"
+        if self.time:
+            return f"{self.kind.value} {self.time:%Y-%m-%d %H:%M %Z}"
+        value = "" if self.value is None else f"{self.value:g}"
         return f"{self.name} {self.kind.value} {value}".strip()
 
 

@@ -24,6 +24,13 @@ GRADES = f"""SELECT student_id, c.id, manual_score, extra_credit, needs_manual_g
     FROM {OF_LAB.format("grade")} AND (manual_score IS NOT NULL OR extra_credit)"""
 COMMENTS = f"""SELECT student_id, c.id, manual_comment
     FROM {OF_LAB.format("comment")} AND manual_comment != '' ORDER BY c.type"""
+PUT_GRADE = """INSERT INTO grade
+    (id, cell_id, notebook_id, auto_score, manual_score, extra_credit, needs_manual_grade)
+    VALUES (lower(hex(randomblob(16))), ?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (cell_id, notebook_id)
+    DO UPDATE SET auto_score = ?3, manual_score = ?4, extra_credit = ?5, needs_manual_grade = ?6"""
+PUT_COMMENT = """INSERT INTO comment (id, cell_id, notebook_id, manual_comment)
+    VALUES (lower(hex(randomblob(16))), ?1, ?2, ?3)
+    ON CONFLICT (cell_id, notebook_id) DO UPDATE SET manual_comment = ?3"""
 
 
 class Entry(Struct, array_like=True):
@@ -80,9 +87,9 @@ class Rows:
     def show(self, student: str, items: Mapping[str, Item], entries: Mapping[str, Entry]) -> None:
         """formgrader expects every submission to have a row for every cell."""
         put, time, notebooks = self.database.put, None, {}
-        with suppress(CourseError):  # The late policy reports a timestamp that it cannot read.
-            stamp = receipts(self.database.course, student, self.lab).get(timestamps.NAME, b"")
-            time = f"{timestamps.read_stamp(stamp, student):%Y-%m-%d %H:%M:%S.%f}"
+        if stamp := receipts(self.database.course, student, self.lab).get(timestamps.NAME):
+            with suppress(CourseError):  # The late policy reports a timestamp that it cannot read.
+                time = f"{timestamps.read_stamp(stamp, student):%Y-%m-%d %H:%M:%S.%f}"
         keys = {"assignment_id": self.lab_id, "student_id": student}
         submission = put("submitted_assignment", keys, timestamp=time)
         for notebook in {cell.notebook for cell in self.cells.values()}:
@@ -90,15 +97,16 @@ class Rows:
             # Our late policy is applied when scores go out, so that changing it needs no regrade.
             notebooks[notebook] = put("submitted_notebook", keys, late_submission_penalty=None)
         for cell_id, cell in self.cells.items():
-            keys = {"cell_id": cell_id, "notebook_id": notebooks[cell.notebook]}
             entry = Entry() if cell.asks else entries.get(cell.name, Entry())
             score = items[cell.name].automatic if cell.name in items and not cell.asks else 0.0
+            waiting = entry.outdated or (score is None and entry.score is None)
+            place = cell_id, notebooks[cell.notebook]
             if cell.type != "SolutionCell":
-                boxes = {"manual_score": entry.score, "extra_credit": entry.extra}
-                waiting = entry.outdated or (score is None and entry.score is None)
-                put("grade", keys, auto_score=score, needs_manual_grade=waiting, **boxes)
+                self.database.connection.execute(
+                    PUT_GRADE, (*place, score, entry.score, entry.extra, waiting)
+                )
             if cell.type != "GradeCell":
-                put("comment", keys, manual_comment=entry.comment or None)
+                self.database.connection.execute(PUT_COMMENT, (*place, entry.comment or None))
 
     def hide(self, student: str) -> None:
         """nbgrader shows a submission without scores as 0. One stays only to hold its extension."""

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct, field
 
 from course import clock
 from course.errors import CourseError
@@ -34,24 +35,24 @@ ADVICE = {
 }
 
 
-class Step(NamedTuple):
+class Step(Struct, frozen=True):
     command: str
     first: str = ""  # What to do by hand before it.
 
 
-@dataclass
-class Progress:
-    """Small, so that another process can work it out."""
+class Progress(Struct):
+    """As --json gives it. It is small, so that another process can work it out."""
 
     lab: str
     name: str  # The shortest that commands take.
     counts: dict[str, int]
     due: datetime | None = None
-    warnings: list[str] = field(default_factory=list)
-    students: dict[str, dict[str, Any]] = field(default_factory=dict)  # As --json gives them.
-    waits: list[str] = field(default_factory=list)  # One line for each reason.
-    remarks: list[str] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)  # All that can be done now, in order.
+    warnings: list[str] = []
+    students: dict[str, dict[str, Any]] = {}
+    waits: list[str] = []  # One line for each reason.
+    remarks: list[str] = []
+    steps: list[Step] = field(default_factory=list, name="next")  # All that can be done now, in order.
+    released: bool = False
 
 
 def progress_of_all(course: Course, labs: Sequence[str]) -> list[Progress]:

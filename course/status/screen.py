@@ -1,7 +1,6 @@
 """What `course status` prints, and the closing lines of the other commands."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from course.folder import Course
 from course.status.progress import Progress, progress_of
@@ -14,8 +13,7 @@ COUNTS = "{collected}/{students} {graded} {marked} {final}/{students} {grades_se
 def say_next(course: Course, lab: str) -> None:
     """The closing lines of a command."""
     progress = progress_of(course, lab)
-    for warning in progress.warnings:
-        warn(warning)
+    warn(*progress.warnings)
     say("\n".join([*progress.waits, *_step_lines(progress, 1)]))
 
 
@@ -27,20 +25,19 @@ def _step_lines(progress: Progress, most: int | None = None) -> Iterator[str]:
         yield f"Nothing is left to do for {progress.name}" + ("." if is_done else " until a deadline passes.")
 
 
-def _row(progress: Progress, released: bool) -> list[str]:
-    row = [progress.name, "yes" if released else "no", f"{progress.due:%b %d %H:%M}" if progress.due else "-"]
+def _row(progress: Progress) -> list[str]:
+    due = f"{progress.due:%b %d %H:%M}" if progress.due else "-"
+    row = [progress.name, "yes" if progress.released else "no", due]
     return row + [count if progress.students else "" for count in COUNTS.format(**progress.counts).split()]
 
 
-def say_status(term: Sequence[Progress], released: Sequence[str], is_named: bool) -> None:
+def say_status(term: Sequence[Progress], is_named: bool) -> None:
     """The table, which has no rules so that it fits 80 columns; then the first lab that needs staff."""
-    rows = [HEADER, *(_row(progress, progress.lab in released) for progress in term)]
+    rows = [HEADER, *map(_row, term)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows) + "\n")
-    for progress in term:
-        for warning in progress.warnings:
-            warn(f"{progress.name}: {warning}")
-    begun = [p for p in term if p.students] + [p for p in term if p.lab in released and not p.students]
+    warn(*(f"{progress.name}: {warning}" for progress in term for warning in progress.warnings))
+    begun = [p for p in term if p.students] + [p for p in term if p.released and not p.students]
     busy = term if is_named else [p for p in begun if p.steps]
     for progress in busy[:1] or begun:
         for line in (*progress.waits, *progress.remarks):
@@ -53,15 +50,3 @@ def say_status(term: Sequence[Progress], released: Sequence[str], is_named: bool
         say(f"There is nothing to grade now. To release a lab: course kit {unreleased[0]} --out kit")
     else:
         say("There is nothing to do now.")
-
-
-def as_json(progress: Progress, released: bool) -> dict[str, Any]:
-    return {
-        "lab": progress.lab,
-        "released": released,
-        "due": progress.due and progress.due.isoformat(),
-        "counts": progress.counts,
-        "next": [step._asdict() for step in progress.steps],
-        "warnings": progress.warnings,
-        "students": progress.students,
-    }
