@@ -25,10 +25,6 @@ IsHeader = Callable[[list[str]], bool]
 Row = tuple[int, list[str]]  # With the line that it starts on.
 
 
-class NoHeader(CourseError):
-    """No row passes `is_header`."""
-
-
 def fold(text: str) -> str:
     """`text` with case, spacing and Unicode spelling evened out, for comparing."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("\ufeff", "").casefold().split())
@@ -199,12 +195,13 @@ def _find_header(top: list[Row], is_header: IsHeader) -> Row | None:
     return next((row for row in found if sum(map(bool, row[1])) > 1), found[0] if found else None)
 
 
-def _no_header(path: Path, first: str, wanted: str) -> NoHeader:
+def _no_header(path: Path, first: str, wanted: str) -> CourseError:
     if not first:
-        return NoHeader(f"{path} is empty. Download or save it again.")
+        return CourseError(f"{path} is empty. Download or save it again.")
     if first.lower().startswith(("<!doctype", "<html")):
-        return NoHeader(f"{path} is a web page, not a table. Download it again.")
-    return NoHeader(f"{path} has no header row with the columns needed. It starts: {first[:120]!r}. {wanted}")
+        return CourseError(f"{path} is a web page, not a table. Download it again.")
+    start = first[:120]
+    return CourseError(f"{path} has no header row with the columns needed. It starts: {start!r}. {wanted}")
 
 
 def _body(path: Path, records: Iterator[Row]) -> tuple[int, list[str], list[list[str]], list[int]]:

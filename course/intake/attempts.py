@@ -27,8 +27,12 @@ def undo(roster: Roster, arrived: Sequence[Attempt], known: Directory) -> None:
         raise CourseError("Nothing in this download is collected, so there is nothing to undo.")
     for attempt in found:
         attempt.undone = True
-    if saved := max((attempt.saved for attempt in roster.attempts if not attempt.undone), default=0):
-        roster.collected = roster.collected and min(roster.collected, datetime.fromtimestamp(saved, UTC))
+    left = [attempt for attempt in roster.attempts if not attempt.undone]
+    if left and all(attempt.by_hand for attempt in left):  # Such a lab has no downloads.
+        roster.collected = None
+    elif roster.collected:
+        saved = max((attempt.saved for attempt in left), default=0)
+        roster.collected = min(roster.collected, datetime.fromtimestamp(saved, UTC))
 
 
 def _sender(attempt: Attempt) -> tuple[str, str]:

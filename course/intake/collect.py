@@ -97,7 +97,7 @@ def _record_time(roster: Roster, path: Path, from_lms: bool) -> None:
     made = clock.now()
     if from_lms or not path.is_dir():
         made = min(made, datetime.fromtimestamp(path.stat().st_mtime, UTC))
-    if from_lms == had_lms:
+    if from_lms == had_lms:  # It adds to downloads of its own kind.
         roster.collected = max(made, roster.collected or made)
     elif from_lms:
         roster.collected = made

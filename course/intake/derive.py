@@ -11,7 +11,7 @@ from course.intake import attempts, submitted
 from course.intake.matching import Directory
 from course.intake.other_lab import OtherLabs
 from course.intake.owners import Claim, Owners
-from course.intake.roster import Attempt, Doubt, Question, everyone, read_roster, write_roster
+from course.intake.roster import Attempt, Question, everyone, read_roster, write_roster
 from course.intake.teams import members_of
 from course.migrations.roster import earlier_attempts
 
@@ -80,7 +80,7 @@ class Change:
         for claim in (claim for claim in claims if claim.doubt):
             doubt = claim.doubt + f"; collected as {claim.student}" * bool(claim.student)
             key = claim.attempt.lms_id or self._key(claim.attempt)
-            question = self._ask(Doubt.FILE, claim.attempt, doubt, f"{key}=STUDENT")
+            question = self._ask(claim.attempt, doubt, f"{key}=STUDENT")
             for suspect in {*claim.suspects, *missing.intersection(claim.if_missing)}:
                 for student in teams.get(students[suspect].team, [suspect]):
                     students[student].question = students[student].question or question
@@ -94,11 +94,12 @@ class Change:
         question = None
         if differ := len({attempt.digest for attempt in best}) > 1:
             why = f"nothing says whether it is later than {' or '.join(map(self._key, best[1:]))}"
-            question = self._ask(Doubt.TEAM, best[0], f"{why}; name each that does not count", "FILE=nobody")
+            why += "; name each that does not count"
+            question = self._ask(best[0], why, "FILE=nobody", about_a_file=False)
         elif not any(attempt in usable for attempt in last):
             why = "it is a link or text, not a file" if last[0].is_link else "attempts/ has lost its files"
             why += f"; save the notebook as FOLDER/{members[0]}.ipynb, or give --who FILE=nobody"
-            question = self._ask(Doubt.FILE, last[0], why)
+            question = self._ask(last[0], why)
         outsiders = {claim.attempt for claim in claims if claim.by_outsider}
         places = attempts.latest([a for a in usable if a.prefix and a not in outsiders], self.zone)
         for student in members:
@@ -134,7 +135,9 @@ class Change:
         """What --who takes for one file."""
         return attempt.origin if self._origins[attempt.origin] == 1 else attempt.digest[:12]
 
-    def _ask(self, doubt: Doubt, attempt: Attempt, why: str, who: str = "") -> Question:
+    def _ask(self, attempt: Attempt, why: str, who: str = "", about_a_file: bool = True) -> Question:
         arguments = f"--who {shlex.quote(who)}" if who else "FOLDER"
         self.unsettled[self._key(attempt)] = why + f" ({arguments})" * bool(who)
-        return Question(doubt, f"{self._key(attempt)}: {why}", f"course collect {self.lab} {arguments}")
+        return Question(
+            f"{self._key(attempt)}: {why}", f"course collect {self.lab} {arguments}", about_a_file
+        )

@@ -6,7 +6,7 @@ from datetime import datetime
 from course.errors import CourseError
 from course.folder import Course
 from course.intake import submitted, timestamps
-from course.intake.roster import Attempt, Doubt, Question, Student, everyone, read_roster
+from course.intake.roster import Attempt, Question, Student, everyone, read_roster
 from course.intake.teams import members_of
 
 
@@ -15,7 +15,6 @@ class HandIn:
     """A time without a zone is as the LMS showed it."""
 
     members: tuple[str, ...]  # The student's present team, or the student alone.
-    team: str = ""
     time: datetime | None = None
     time_fault: str = ""  # Why timestamp.txt cannot be read.
     late: bool = False  # By the LMS's word, on this work or on work that it replaces.
@@ -36,7 +35,7 @@ def hand_ins(course: Course, lab: str) -> dict[str, HandIn]:
     pairs = {s: pair for pair in newcomers if pair[1] in roster.students for s in pair}
     for student, record in known.items():
         members = tuple(teams.get(record.team, [student]))
-        found[student] = each = HandIn(members, record.team, question=record.question, absent=record.absent)
+        found[student] = each = HandIn(members, question=record.question, absent=record.absent)
         each.extension = _moment(timestamps.from_lms(record.extension))
         source = next((member for member in (student, *members) if member in by_hand), student)
         if work := record.work:
@@ -52,13 +51,13 @@ def hand_ins(course: Course, lab: str) -> dict[str, HandIn]:
                 each.time_fault = str(error)
         again = f"course collect {lab}"
         if record.replacing is not None:
-            each.question = Question(Doubt.INTERRUPTED, "collecting was stopped before it finished", again)
+            each.question = Question("collecting was stopped before it finished", again)
         elif student in pairs:
             old, new = pairs[student]
             cause = f"{new} is new and has the name of {old}; add --different if they are two people"
-            each.question = Question(Doubt.SAME_PERSON, cause, f"course rename {old} {new}")
+            each.question = Question(cause, f"course rename {old} {new}")
         elif record.team and any(_has_other_work(course, lab, m, known[m]) for m in by_hand & {*members}):
-            each.question = Question(Doubt.TEAM, f"only some of {record.team} have its newest work", again)
+            each.question = Question(f"only some of {record.team} have its newest work", again)
     return found
 
 

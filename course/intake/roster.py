@@ -6,7 +6,6 @@ Those are facts. The fields marked as derived are worked out from them afresh at
 import os
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from enum import Enum
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
@@ -78,22 +77,11 @@ class Attempt:
         self.prefix, self.answer, self.owner = "", None, ""
 
 
-class Doubt(Enum):
-    FILE = "file"  # A file that matched nobody may be theirs.
-    TEAM = "team"  # Which work counts cannot be told.
-    SAME_PERSON = "same person"  # They may be a known student under a new id.
-    INTERRUPTED = "interrupted"  # `course collect` was stopped before it had placed their work.
-
-
 @dataclass(frozen=True)
 class Question:
-    doubt: Doubt
     cause: str
     command: str  # That settles it.
-
-    @property
-    def is_about_a_file(self) -> bool:
-        return self.doubt is Doubt.FILE
+    is_about_a_file: bool = False  # That may be theirs. Staff may accept the result without it.
 
 
 @dataclass

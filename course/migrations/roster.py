@@ -71,15 +71,15 @@ def migrate(document: Record, version: int, lab: str, without_escapes: Callable[
             named = attempt["by_team"] and _letters(attempt["label"]) == _letters(record["team"])
             if not (named or attempt["owner"] in mates):
                 cause = f"{attempt['origin']} cannot be traced to {student} or to their present team"
-                new["question"] = {"doubt": "team", "cause": cause, "command": f"course collect {lab}"}
+                new["question"] = {"cause": cause, "command": f"course collect {lab}"}
         if (file := record.get("unclaimed")) and len({_last(old[mate]) for mate in mates}) > 1:
             cause = f"the members of {record['team']} have different work"
-            new["question"] = {"doubt": "team", "cause": cause, "command": f"course collect {lab}"}
+            new["question"] = {"cause": cause, "command": f"course collect {lab}"}
         elif file and not history:  # Only its name was kept.
             stray = {"lms": "plain", "sender": {}, "origin": file, "is_link": True, "position": len(attempts)}
             attempts.setdefault(file, stray)
             command = f"course collect {lab} DOWNLOAD"
-            new["question"] = {"doubt": "file", "cause": f"{file} may be theirs", "command": command}
+            new["question"] = {"cause": f"{file} may be theirs", "command": command, "is_about_a_file": True}
     return {"students": students, "attempts": list(attempts.values()), "collected": _collected(old)}
 
 

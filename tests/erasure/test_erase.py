@@ -222,6 +222,14 @@ def test_a_teams_unmerged_mark_stays(course):
     )
 
 
+def test_a_shortened_table_keeps_its_encoding_and_every_other_byte(course):
+    collect(course, {"s01.ipynb": "A"}, "id\ns01\ns02\n")
+    head, other = "Marks\r\nstudent;question;points;comment\r\n", 's02;why;1,5;"Très bien"\r\n'
+    (typed := course.root / "typed.csv").write_bytes(f'{head}s01;why;2;"a\nb"\r\n{other}'.encode("cp1252"))
+    run(course, "erase", "s01", "--yes")
+    assert typed.read_bytes() == (head + other).encode("cp1252")
+
+
 def test_a_kill_at_any_step_is_finished_by_a_second_run(course, tmp_path):
     a_class(course, "canvas", teams={1: "Team A", 2: "Team A"})[1]()
     for step in itertools.count():

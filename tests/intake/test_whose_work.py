@@ -97,6 +97,16 @@ def test_only_the_lmss_download_shows_when_the_lms_was_last_read(course, tmp_pat
     assert last_collected(course, LAB) == datetime(2026, 1, 9, tzinfo=UTC)
 
 
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_download_that_is_taken_back_no_longer_shows_that_the_lms_was_read(course, by_hand):
+    if by_hand:
+        put(course, "s02", NOTEBOOK, "exchange")
+    wrong = saved(course, "wrong.zip", {"tests01_101_9001_a.ipynb": "1"}, 9)
+    collect(course, wrong, CANVAS)
+    collect(course, wrong, more=["--undo"])
+    assert last_collected(course, LAB) == (None if by_hand else datetime.fromtimestamp(0, UTC))
+
+
 def test_what_staff_put_in_place_stays_until_a_newer_attempt_comes_and_is_never_lost(course):
     configure(course, POLICY)
     download = {IN_BLACKBOARD("s01", 20): "broken"}
