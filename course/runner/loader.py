@@ -73,10 +73,8 @@ class Loader(Generic[P]):
             if self._has_given_up():
                 raise GaveUp(f"has more than {MOST_FATAL} statements that hang or crash")
             done = self.loaded.positions
-            goes_on = run.positions[: len(done)] == done and RunKind.AS_JUPYTER_STOPS not in (
-                run.kind,
-                self.loaded.kind,
-            )
+            stops_at_errors = RunKind.AS_JUPYTER_STOPS in (run.kind, self.loaded.kind)
+            goes_on = run.positions[: len(done)] == done and not stops_at_errors
             if self._process is None or self.is_closed or not goes_on:
                 self.close()
                 self._process, done = self._start(), ()
@@ -106,11 +104,8 @@ class Loader(Generic[P]):
         self._seconds.pop(at, None)
         has_run_out = any(failure.trouble is Trouble.TIMEOUT for failure in self.failures.values())
         left = 0 if has_run_out else self._budget - sum(self._seconds.values())
-        failure, seconds = process.run(
-            self._statements[at], max(left, min(SECONDS_PAST_BUDGET, self._budget))
-        )
-        if seconds:
-            self._seconds[at] = seconds
+        allowed = max(left, min(SECONDS_PAST_BUDGET, self._budget))
+        failure, self._seconds[at] = process.run(self._statements[at], allowed)
         if failure and failure.trouble is Trouble.TIMEOUT:
             cause = f"It ran past the time limit of {self._budget:g} s, which all statements share."
             failure = Failure(Trouble.TIMEOUT, cause)
@@ -132,16 +127,15 @@ class Loader(Generic[P]):
 
     def load_errors(self, puzzle: str) -> list[str]:
         """Why statements that the puzzle uses did not run."""
-        failed = self.failures_of(puzzle)
-        errors = [
-            f"Your answer may need `{one.first_line}`, which did not run. {why.message}"
-            for one, why in failed
-        ]
-        advice = (
-            "It uses a variable from the workbench, and the grader could not work it out again. "
-            "Type the values themselves into the answer cell."
-        )
-        return [advice] * any(one.in_workbench for one, _ in failed) + errors[:3]
+        failed, errors = self.failures_of(puzzle), []
+        if any(one.in_workbench for one, _ in failed):
+            errors.append(
+                "It uses a variable from the workbench, and the grader could not work it out again. "
+                "Type the values themselves into the answer cell."
+            )
+        for one, failure in failed[:3]:
+            errors.append(f"Your answer may need `{one.first_line}`, which did not run. {failure.message}")
+        return errors
 
     @property
     def notes(self) -> list[str]:

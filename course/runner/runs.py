@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from itertools import pairwise, product
 
-from course.reader.model import OUTPUTS, SavedAnswer, Statement, Submission
+from course.reader.model import OUTPUTS, Statement, Submission
 
 PURE_BUILTINS = vars(builtins).keys() - {"open", "eval", "exec", "globals"}
 
@@ -42,10 +42,11 @@ def runs_to_try(
     The caller tries each before it takes the next, and keeps `failed`, the statements that did, up to date.
     """
     in_order = sorted(puzzles, key=lambda name: submission.answers[name].graded_at)
-    yield from ((puzzle, first_run(submission, puzzle)) for puzzle in in_order)
-    further = {puzzle: _further_runs(submission, puzzle, failed) for puzzle in in_order}
-    for kind, puzzle in product(list(RunKind)[1:], in_order):
-        if not is_settled(puzzle) and (positions := next(further[puzzle])) is not None:
+    retries = {puzzle: _Retries(submission, puzzle, failed) for puzzle in in_order}
+    for kind, puzzle in product(RunKind, in_order):
+        if kind is RunKind.AT_ITS_CHECK:
+            yield puzzle, first_run(submission, puzzle)
+        elif not is_settled(puzzle) and (positions := retries[puzzle].positions(kind)) is not None:
             yield puzzle, Run(tuple(sorted(positions)), kind)
 
 
@@ -62,51 +63,68 @@ def first_run(submission: Submission, puzzle: str) -> Run:
     return Run(tuple(at for at, one in enumerate(above) if one.source and not one.is_left_out))
 
 
-def _further_runs(submission: Submission, puzzle: str, failed: Collection[int]) -> Iterator[set[int] | None]:
-    """The statements for each further kind of run in turn, or None where it could not change the result."""
-    statements, answer = submission.statements, submission.answers[puzzle]
-    can_change = not is_self_contained(submission, puzzle)
+class _Retries:
+    """The further runs of one answer. Each is None where it could not change the result."""
 
-    def where(test: Callable[[Statement], object]) -> set[int]:
-        return {at for at, one in enumerate(statements) if one.source and test(one)}
+    def __init__(self, submission: Submission, puzzle: str, failed: Collection[int]) -> None:
+        self._submission, self._puzzle, self._failed = submission, puzzle, failed
+        self._statements, self._answer = submission.statements, submission.answers[puzzle]
+        self._above = set(range(self._answer.graded_at))
+        self._tried = set(first_run(submission, puzzle).positions)  # It grows by what was left out.
 
-    above, left_out = set(range(answer.graded_at)), where(lambda one: one.is_left_out)
-    own, bench = where(lambda one: not one.is_left_out), where(lambda one: one.in_workbench)
-    relevant = where(lambda one: _may_matter(one, answer))
-    ran = [*submission.setup, *(statements[at] for at in own & above)]
-    later = (statements[at] for at in (own - above) & relevant)
-    yield own if can_change and any(failed or not _repeats_an_import(one, ran) for one in later) else None
+    def positions(self, kind: RunKind) -> set[int] | None:
+        if kind is RunKind.AS_JUPYTER_STOPS:
+            return self._stopping_at_errors()
+        if is_self_contained(self._submission, self._puzzle):
+            return None
+        if kind is RunKind.WHOLE_NOTEBOOK:
+            own = self._where(lambda one: not one.is_left_out)
+            later = filter(self._may_matter, own - self._above)
+            return None if all(map(self._repeats_an_import, later)) else own
+        added = self._used() if kind is RunKind.WITH_WORKBENCH else self._all_left_out()
+        self._tried |= added
+        return self._tried if added else None
 
-    # What it uses below its check counts only if some of that was left out.
-    added = set(answer.uses if (answer.uses & left_out) - above else answer.uses & left_out)
-    added |= submission.for_workbench & above if bench & above else set()
-    added |= left_out & where(lambda one: one.is_star_import)
-    tried = (own & above) | (added if can_change else set())
-    yield tried if tried != own & above else None
+    def _where(self, test: Callable[[Statement], bool]) -> set[int]:
+        return {at for at, one in enumerate(self._statements) if one.source and test(one)}
 
-    unrun = (statements[at] for at in (left_out & above) - tried if statements[at].kind != "import")
-    lacks_more = can_change and any(bench & answer.uses or _sets_a_name_of(one, answer) for one in unrun)
-    tried |= left_out & above if lacks_more else set()
-    yield tried if lacks_more else None
+    def _used(self) -> set[int]:
+        """The workbench above it, and what it uses of the code that was left out."""
+        left_out, added = self._where(lambda one: one.is_left_out), set(self._answer.uses)
+        if added & left_out <= self._above:
+            added &= self._above
+        if self._where(lambda one: one.in_workbench) & self._above:
+            added |= self._submission.for_workbench & self._above
+        added |= self._where(lambda one: one.is_star_import) & left_out
+        return added - self._tried
 
-    # Jupyter runs nothing in a cell with a syntax error, and nothing below any other error in its cell.
-    broken = {one.cell for one in statements if one.kind == "broken"}
-    dropped = tried & above & where(lambda one: one.cell in broken)
-    kept = sorted((tried & above) - dropped)
-    goes_on = any(at in failed and statements[at].cell == statements[to].cell for at, to in pairwise(kept))
-    yield set(kept) if goes_on or dropped & relevant else None
+    def _all_left_out(self) -> set[int]:
+        unrun = (self._where(lambda one: one.is_left_out) & self._above) - self._tried
+        uses_workbench = any(self._statements[at].in_workbench for at in self._answer.uses)
+        others = unrun & self._where(lambda one: one.kind != "import")
+        return unrun if any(uses_workbench or self._sets_a_name(at) for at in others) else set()
 
+    def _stopping_at_errors(self) -> set[int] | None:
+        """Jupyter runs nothing of a cell with a syntax error, and stops a cell at any other error."""
+        cells = [one.cell for one in self._statements]
+        broken = {one.cell for one in self._statements if one.kind == "broken"}
+        dropped = {at for at in self._tried & self._above if cells[at] in broken}
+        kept = (self._tried & self._above) - dropped
+        goes_on = any(at in self._failed and cells[at] == cells[to] for at, to in pairwise(sorted(kept)))
+        return kept if goes_on or any(map(self._may_matter, dropped)) else None
 
-def _sets_a_name_of(statement: Statement, answer: SavedAnswer) -> bool:
-    return not answer.names.isdisjoint([*statement.names.sets, *(OUTPUTS if statement.is_shown else ())])
+    def _sets_a_name(self, at: int) -> bool:
+        statement = self._statements[at]
+        names = statement.names.sets.union(OUTPUTS if statement.is_shown else ())
+        return not names.isdisjoint(self._answer.names)
 
+    def _may_matter(self, at: int) -> bool:
+        return not self._statements[at].only_binds or self._sets_a_name(at)
 
-def _may_matter(statement: Statement, answer: SavedAnswer) -> bool:
-    return not statement.only_binds or _sets_a_name_of(statement, answer)
-
-
-def _repeats_an_import(statement: Statement, ran: list[Statement]) -> bool:
-    """Whether it is an import that `ran` already, and nothing else there may have taken its name."""
-    names = statement.names.sets
-    rivals = (one for one in ran if one.is_star_import or names & (one.names.sets | one.names.attributes))
-    return statement.kind == "import" and bool(names) and {one.key for one in rivals} == {statement.key}
+    def _repeats_an_import(self, at: int) -> bool:
+        """Whether it is an import that ran already, and nothing else may have taken its name."""
+        statement, names = self._statements[at], self._statements[at].names.sets
+        ran = [*self._submission.setup, *(self._statements[above] for above in self._tried)]
+        rivals = (one for one in ran if one.is_star_import or names & (one.names.sets | one.names.attributes))
+        is_import = statement.kind == "import" and statement.only_binds
+        return is_import and not self._failed and {one.key for one in rivals} == {statement.key}

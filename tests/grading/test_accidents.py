@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from course.grading import engine
-from tests.grading.accidents import FULL, HARMLESS, ONE_PUZZLE, UNREADABLE, total_does
+from tests.grading.accidents import FULL, HARMLESS, ONE_PUZZLE, UNREADABLE, scratch, total_does
 from tests.intake.mocks import run
 from tests.tiny import LAB, cell, make_tiny_course, notebook
 
@@ -47,6 +47,11 @@ def test_a_skipped_statement_is_listed_as_a_repair(bundle):
     assert result.notes == [
         "Skipped `while True:`. It ran past the time limit of 0.5 s, which all statements share."
     ]
+
+
+def test_setting_the_encoding_of_what_is_printed_is_no_repair(bundle):
+    result = engine.grade(bundle, scratch("import sys\nsys.stdout.reconfigure(encoding='utf-8')"))
+    assert (result.status, result.score) == ("graded", 6)
 
 
 def test_no_process_is_left_behind(bundle):
