@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
-
 # What the hand-in check need not warn of, though the grader's versions may lack it.
 PROVIDED = {"multi_class", "batched", "sumprod", "in1d", "trapz"}
 
@@ -28,6 +26,7 @@ def provide_for(source: str) -> None:
 
 def _functions_of_other_versions() -> None:
     """Python 3.12 has the first two, and NumPy 2.0 the others."""
+    import numpy as np
 
     def batched(iterable: Iterable[Any], n: int) -> Iterator[tuple[Any, ...]]:
         items = iter(iterable)
@@ -41,6 +40,7 @@ def _functions_of_other_versions() -> None:
 
 def _one_against_the_rest() -> None:
     """Up to scikit-learn 1.7, `multi_class="ovr"` and the liblinear solver fit one model for each class."""
+    import numpy as np
     from sklearn.linear_model import LogisticRegression
     from sklearn.utils.class_weight import compute_sample_weight
 
