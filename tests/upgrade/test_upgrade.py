@@ -12,6 +12,7 @@ from course.authoring import content
 from course.authoring.content import CONTENT, Distribution, read_files
 from course.authoring.upgrade import apply
 from course.authoring.upgrade.vendor import vendored
+from course.corpus import identity, store
 from course.files import write_whole
 from course.folder import Course
 from course.gitignore import RULES
@@ -183,6 +184,9 @@ def test_a_file_that_the_release_removes_loses_its_copies_and_other_files_stay(c
 
 @pytest.mark.slow
 def test_a_merged_lab_is_built_and_its_conflicts_are_listed(course, release):
+    piles = {name: pile.head(20) for name, pile in store.load_piles(course).items()}
+    store.use_piles(course, piles, store.Origin("Ours", True, False, ""))  # The scratch folder lacks it.
+    identity.recorded(course)
     edit_cell(course, "title", "What is a mean?", "My question.")
     edit_grader(course, "shout", "well done", "my words")
     with cells_of(course.source(LAB)) as cells:

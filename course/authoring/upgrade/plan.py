@@ -89,6 +89,7 @@ def plan_upgrade(course: Course, release: Distribution, typed: Sequence[str] = (
     named = {choose_lab(name, every_lab, course.root / "source") for name in typed}
     in_use, bases, widgets = _in_use(course), vendor.own_bases(course), new.get(WIDGETS, b"")
     held = dict.fromkeys(set(every_lab) - named, Fate.NOT_NAMED) if named else in_use
+
     for lab in every_lab:
         lab_base, theirs = in_present_form(bases.get(lab, _of_lab(base, lab)), widgets), _of_lab(new, lab)
         as_it_was = _of_lab(before, lab, (*EDITED, *BUILT))
@@ -108,6 +109,7 @@ def plan_upgrade(course: Course, release: Distribution, typed: Sequence[str] = (
                 continue
             except CourseError as error:
                 plan.fates[lab], plan.faults[lab] = Fate.FAILED, str(error)
+        # A lab that is left alone must still run with this release, and keeps its own base for later.
         if own != as_it_was and lab in course.labs and lab not in plan.faults:
             after |= own | built(course, lab, after | own, run=False)
         if lab in offered and not is_current:
