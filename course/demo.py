@@ -134,8 +134,7 @@ class MockCanvas:
         self._files[number] = prefix + name, content
 
     def download(self, archive: Path, gradebook: Path) -> None:
-        outline = self.course.outline(self.lab)
-        points = sum(outline.puzzles.values()) + sum(outline.written.values())
+        points = sum(self.course.outline(self.lab).points.values())
         header = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", f"{self.lab} (4567)"]
         rows = [[f"s{n:02}", f"{100 + n}", f"{n:04}", f"s{n:02}", "A", ""] for n in range(1, STUDENTS + 1)]
         possible = ["Points Possible", "", "", "", "", f"{points:.2f}"]

@@ -52,11 +52,10 @@ class Plan:
         return Fingerprint(work, digest_of(self._lab_digest, receipts(self.course, student, self.lab)))
 
     def up_to_date(self, book: Book, can_guard: bool) -> Iterator[str]:
-        records = book.records(self.lab)
-        for student, result in book.results(self.lab):
-            stored, folder = records[student].fingerprint, self.course.autograded(student, self.lab).parent
-            is_shown = result.score is None or any(folder.glob("*.ipynb"))
-            is_trusted = result.guarded or not can_guard
-            is_same = stored == self.fingerprint(student, stored.work)
-            if is_shown and is_trusted and is_same and book.is_current(self.lab, student):
-                yield student
+        for student, record in book.records(self.lab).items():
+            if record.result and record.fingerprint == self.fingerprint(student, record.fingerprint.work):
+                folder = self.course.autograded(student, self.lab).parent
+                is_shown = not record.scored or any(folder.glob("*.ipynb"))
+                is_trusted = record.result.guarded or not can_guard
+                if is_shown and is_trusted and book.is_current(self.lab, student):
+                    yield student

@@ -15,15 +15,14 @@ from course.errors import CourseError
 from course.folder import Course
 from course.gradebook.book import Book
 from course.gradebook.lock import exclusive
-from course.gradebook.work import Fingerprint, read_work
+from course.gradebook.work import Fingerprint, Record, read_work
 from course.grading.engine import guards_lacking
 from course.intake.roster import with_work
 from course.reader.model import Unreadable
 from course.results import Result
 from course.terminal import progress
 
-# Submissions queued for each job: enough to keep it busy while nbgrader loads, few enough for flat memory.
-AHEAD = 16
+AHEAD = 16  # Submissions that wait for a job: enough to keep all busy, few enough for flat memory.
 ROOM_MB = 10  # Of temporary space. With less, a right answer that writes a file could fail.
 
 
@@ -72,21 +71,21 @@ class Run:
 
     def grade_all(self, book: Book, place: GradingPlace, force: bool) -> None:
         lab, waiting = self.plan.lab, iter(self.graded)
-        flying: dict[Future[tuple[Result, Fingerprint]], tuple[str, Result | None]] = {}
+        flying: dict[Future[tuple[Result, Fingerprint]], tuple[str, Record | None]] = {}
         pool = ThreadPoolExecutor(place.jobs)
 
         def top_up() -> None:
-            for student in islice(waiting, place.jobs + AHEAD * min(place.jobs, 16) - len(flying)):
-                before = book.result(lab, student)
+            for student in islice(waiting, place.jobs + AHEAD - len(flying)):
+                record = book.records(lab, student).get(student)
+                before = record.result if record and not force else None
                 # Neither what the seal put together nor an unguarded run is fit to reuse.
-                previous = before if before and before.guarded and not (force or before.held_back) else None
-                flying[pool.submit(self._grade, place, student, previous)] = student, before
+                reuse = before if before and before.guarded and not before.held_back else None
+                flying[pool.submit(self._grade, place, student, reuse)] = student, record
 
         with ExitStack() as ending, progress(f"Grading {lab}", len(self.graded)) as advance:
             # After Ctrl-C or a full disk, do not wait for work that will not be stored.
             ending.callback(pool.shutdown, wait=False, cancel_futures=True)
             top_up()
-            book.sync(lab)
             while flying:
                 for future in wait(flying, return_when=FIRST_COMPLETED).done:
                     self._store(book, *flying.pop(future), *future.result())
@@ -109,18 +108,18 @@ class Run:
             note = "Grading failed. That is not your fault; staff will grade this again."
             return Result("grader_error", plan.points, [note], fault=traceback.format_exc()), made
 
-    def _store(self, book: Book, student: str, before: Result | None, new: Result, made: Fingerprint) -> None:
+    def _store(self, book: Book, student: str, old: Record | None, new: Result, made: Fingerprint) -> None:
         _check_room()
         if new.status == "grader_error":
             broken = [(name, p.fault) for name, p in new.puzzles.items() if p.outcome == "grader_error"]
             for fault in broken or [("the engine", new.fault)]:
                 self.faults.setdefault(fault, []).append(student)
             # Nothing that the stored result came from has changed, so the fault is this machine's.
-            record = book.records(self.plan.lab, student).get(student)
-            if before and before.score is not None and record and record.fingerprint == made:
+            if old and old.scored and old.result and old.fingerprint == made:
                 return self.kept.append(student)
-        counts = book.store(self.plan.lab, student, new, made)
-        self.moves += _moves(student, before, counts) if before else []
+        new = book.store(self.plan.lab, student, new, made)
+        if old and old.result:
+            self.moves += _moves(student, old.result, new)
 
 
 def grade_class(

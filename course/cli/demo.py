@@ -42,8 +42,11 @@ def demo(context: click.Context, out: Path, lab: str) -> None:
     def follow_status(today: datetime) -> None:
         with mock.patch("course.clock.now", return_value=today):
             run(f"course status {short}")
+            before = None
             while steps := progress_of(course, lab).steps:
-                command = steps[0].command
+                if steps == before:
+                    raise CourseError(f"The demo stopped, as this settled nothing: {steps[0].command}")
+                before, command = steps, steps[0].command
                 if "--roster" in command:
                     canvas.download(Path(f"lms/{short}.zip"), Path(f"lms/{short}.csv"))
                 elif " grade " in command and today < extension:
@@ -57,8 +60,6 @@ def demo(context: click.Context, out: Path, lab: str) -> None:
                 elif copied := re.search("copied, run: (.*)TEXT", steps[0].first):
                     command = f"{copied[1]}'These numbers are not from your own case.'"
                 run(command.replace("TIME", f"'{today - timedelta(hours=1):%Y-%m-%d %H:%M}'"))
-                if steps == progress_of(course, lab).steps:
-                    raise CourseError(f"The demo stopped, as this settled nothing: {command}")
             run(f"course status {short}")
 
     with contextlib.chdir(root):

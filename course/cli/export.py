@@ -23,6 +23,7 @@ from course.terminal import say, warn
 def export(lab: str, whole_term: bool, out: Path, template: Path | None, zeros: bool, **options: Any) -> None:
     """Write the final grades as CSV, or fill them into the LMS's own file."""
     from course.gradebook.lock import exclusive
+    from course.gradebook.sending import Way
     from course.publish.export import collected_labs, outgoing, own_table, term_table
     from course.publish.export_template import Template, fill_template
     from course.status import say_next
@@ -53,7 +54,7 @@ def export(lab: str, whole_term: bool, out: Path, template: Path | None, zeros: 
     for text, labels in made.remarks.items():
         say(f"{text}: {', '.join(labels)}")
     warn(*made.warnings)
-    if template and made.sent:
+    if template and (labs[0], Way.GRADE) in made.sent:
         say(f"Upload {out} to the LMS, and read its preview before you confirm.")
     if whole_term:
         for each, everybody in classes.items():

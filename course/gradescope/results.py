@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from course.gradebook.sending import stays_hidden
 from course.grading.bundle import Bundle
 from course.grading.exhibits import as_text
 from course.results import PuzzleResult, Result
@@ -38,7 +39,7 @@ def _tests(bundle: Bundle, result: Result, visibility: str, emails: list[str]) -
         if sealed := bundle.is_sealed(name) or puzzle.sealed:
             ran = "Your model ran. Its score comes with the grades." if puzzle.sealed else puzzle.message
             yield _test(f"{name}: does it run?", puzzle.sealed, ran, "visible")
-        waits = (sealed or puzzle.sealed_with or puzzle.answer_key) and visibility != "hidden"
+        waits = (sealed or stays_hidden(puzzle)) and visibility != "hidden"
         yield _puzzle(name, puzzle, puzzle.login in foreign, "after_published" if waits else visibility)
 
 

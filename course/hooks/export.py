@@ -58,8 +58,7 @@ class Export(ExportPlugin):
 
     def _lab_rows(self, course: Course, lab: str, grades: Grades) -> Iterator[list[Cell]]:
         found = {s.student: s for s in outgoing(course, lab, whole_term=True) if self._wants(s.student)}
-        outline = course.outline(lab)
-        most = float(sum(outline.puzzles.values()) + sum(outline.written.values()))
+        most = float(sum(course.outline(lab).points.values()))
         say_waits(lab, list(found.values()))
         for student in sorted({*found, *self.people}):
             s = found.get(student)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from course.errors import CourseError
 from course.folder import Course
 from course.gradebook.book import Book
-from course.gradebook.decisions import Decisions, Mark, Scope, Work, answer_code
+from course.gradebook.decisions import Decisions, Mark, Scope, answer_code
 from course.gradebook.items import answer_digests, by_todays_rubric
 from course.gradebook.rubric import Tick, earned, read_questions
 from course.gradebook.standings import standings
@@ -188,10 +188,10 @@ class _Merge:
         return bool(mark.comment and not comment_is_free and _has_new_comment(line, mark))
 
     def _combined(self, line: Line, answer: WrittenAnswer, offer: Mark) -> Mark:
-        old, author = answer.mark, answer.authors[0]
+        old = answer.mark
         score_is_free, comment_is_free = self._may_replace(line, answer, old)
         about = answer_digests(answer.result, answer.name, self.questions)
-        mark = replace(old, scope=Scope.TEAM, work=Work(author.work, author.mates, author.team), **about)
+        mark = replace(old, scope=Scope.TEAM, work=answer.authors[0].whose_work, **about)
         if comment_is_free or not old.comment or _has_new_comment(line, old):
             mark.comment = line.comment
         only_agrees = old.marker and _same(offer.value, old.value) and offer.ticks in ([], old.ticks)

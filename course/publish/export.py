@@ -4,7 +4,6 @@ import csv
 import io
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from course.errors import CourseError
@@ -67,17 +66,15 @@ def change_of(standing: Standing) -> str:
     return " to ".join("no grade" if total is None else f"{total:g}" for total in totals)
 
 
-@dataclass
 class Export:
     """A file of grades, and who is in it. It is given only standings from `outgoing`."""
 
-    zeros: bool = False
-    content: bytes = b""
-    column: str = ""  # The template's.
-    count: int = 0  # Of grades.
-    sent: dict[str, list[Standing]] = field(default_factory=lambda: defaultdict(list))  # By lab.
-    remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # Whom each is about.
-    warnings: list[str] = field(default_factory=list)
+    def __init__(self, zeros: bool = False, column: str = "") -> None:
+        self.zeros, self.column = zeros, column  # A template's column.
+        self.content, self.count = b"", 0  # The file, and the number of grades in it.
+        self.sent: dict[tuple[str, Way], list[Standing]] = defaultdict(list)  # By lab.
+        self.remarks: dict[str, list[str]] = defaultdict(list)  # Whom each is about.
+        self.warnings: list[str] = []
 
     def grade_of(self, standing: Standing, label: str) -> float | None:
         if not standing.final:
@@ -98,7 +95,7 @@ class Export:
 
     def send(self, lab: str, standing: Standing, label: str, grade: float | None) -> None:
         """With no grade, it is an excuse that goes out, or the withdrawal of an earlier grade."""
-        self.sent[lab].append(standing)
+        self.sent[lab, Way.GRADE].append(standing)
         self.count += grade is not None
         if standing.changed_since(Way.GRADE):
             self.remarks["Changed since the last export"].append(f"{label} ({change_of(standing)})")
@@ -120,14 +117,13 @@ class Export:
         """Seals are spent once the whole file is on the disk, before it has its name."""
         remember_output(course, out, self.content)
         with staged(out, self.content, durable=True):
-            spent = sum(record_sent(course, lab, sent, Way.GRADE, by) for lab, sent in self.sent.items())
+            spent = sum(record_sent(course, lab, sent, way, by) for (lab, way), sent in self.sent.items())
         say(f"Wrote {counted(self.count, 'grade')}{f' in {self.column!r}' * bool(self.column)} to {out}.")
         say_spent(spent)
 
 
 def own_table(course: Course, lab: str, everybody: Iterable[Standing], zeros: bool) -> Export:
-    outline, export = course.outline(lab), Export(zeros)
-    names = [*outline.puzzles, *outline.written]
+    names, export = course.outline(lab).points, Export(zeros)
     header = ["student", "name", "email", "status", "total", "max_score", "raw_score", "late_penalty"]
     ending = ["submitted", "lateness", "unmarked", "waits_for"]
     titles = [f"{name} (points)" if name in header + ending else name for name in names]

@@ -80,7 +80,7 @@ def fill_template(course: Course, lab: str, template: Template, zeros: bool, **c
         if old in (*EXCUSED, NOT_ASSIGNED):
             export.remarks["Left alone, as the LMS has them as excused or N/A"].append(label)
             if standing.final and (standing.status != "missing" or sent):  # So that status asks no more.
-                export.sent[lab].append(replace(standing, has_seal_to_spend=False))
+                export.sent[lab, Way.GRADE].append(replace(standing, has_seal_to_spend=False))
         elif standing.final and standing.excused:
             cells |= {row: sheet.lms.excused} if sheet.lms.excused else {}
             export.remarks["Excused" + "; excuse them in the LMS too" * (row not in cells)].append(label)
@@ -108,6 +108,8 @@ def fill_template(course: Course, lab: str, template: Template, zeros: bool, **c
             for text in _remarks(sheet, row, bool(standing.penalty), theirs is not None and score > theirs):
                 export.remarks[text].append(label)
 
+    if left_out := [s for s in by_id.values() if s.final and s.student not in placed]:
+        export.sent[lab, Way.LEFT_OUT] = left_out
     if absent:
         names = ", ".join(f"{s.student} ({s.name})" if s.name else s.student for s in absent)
         export.warnings.append(

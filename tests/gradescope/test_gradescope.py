@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import time
 import zipfile
 from contextlib import chdir, suppress
 from pathlib import Path
+from unittest import mock
 
 import psutil
 import pytest
@@ -16,7 +18,9 @@ from click.testing import CliRunner
 
 from course.authoring.known import notebook_with, reference_answers
 from course.cli import main
+from course.errors import CourseError
 from course.folder import Course
+from course.gradescope import run as autograder
 from tests.grading.accidents import ONE_PUZZLE, UNREADABLE
 from tests.tiny import LAB, RIGHT, ROOT, make_tiny_course, notebook
 
@@ -39,21 +43,35 @@ def unpack(course, lab, root, *options):
     (root / "submission_metadata.json").write_text('{"users": [{"email": "S02@example.org"}]}')
 
 
-def autograde(root, files):
-    """The results, if any. All its processes together must stay within the default memory."""
+def hand_in(root, files):
     shutil.rmtree(root / "submission", ignore_errors=True)
     (root / "submission").mkdir()
     for name, content in files.items():
         (root / "submission" / name).write_bytes(content)
+
+
+def arguments(root):
+    return shlex.split((root / "run_autograder").read_text())[-4:]
+
+
+def autograde_here(root, files):
+    hand_in(root, files)
+    with mock.patch.object(autograder, "prepare_user"):
+        autograder.main(root / "source", *arguments(root))
+    return json.loads((root / "results" / "results.json").read_text())
+
+
+def autograde(root, files):
+    """By the real script. All its processes together must stay within the default memory."""
+    hand_in(root, files)
     with psutil.Popen(["bash", root / "run_autograder"], stderr=subprocess.DEVNULL) as run:
         while run.poll() is None:
             with suppress(psutil.Error):
                 family = [process.memory_full_info() for process in (run, *run.children(recursive=True))]
                 assert sum(getattr(memory, "pss", memory.uss) for memory in family) < DEFAULT_MEMORY
             time.sleep(0.1)
-    results = root / "results" / "results.json"
-    assert results.exists() == (run.returncode == 0)
-    return json.loads(results.read_text()) if results.exists() else None
+    assert run.returncode == 0
+    return json.loads((root / "results" / "results.json").read_text())
 
 
 def test_the_autograder_scores_explains_and_never_hides_a_fault(tmp_path):
@@ -72,11 +90,13 @@ def test_the_autograder_scores_explains_and_never_hides_a_fault(tmp_path):
     ]
     assert "memory" in tests[0]["output"] and tests[0]["status"] == "failed"
 
-    unread = autograde(root, UNREADABLE["pdf"])
+    unread = autograde_here(root, UNREADABLE["pdf"])
     assert "NOT GRADED" in unread["output"] and "PDF" in unread["output"]
 
     (root / "source" / "grader_tests" / LAB / "test_shout.py").write_text("1 / 0")
-    assert autograde(root, hog) is None
+    with pytest.raises(CourseError, match="ZeroDivisionError"):
+        autograde_here(root, {"mine.ipynb": json.dumps(notebook()).encode()})
+    assert not (root / "results" / "results.json").exists()
 
 
 def test_a_timeout_that_gradescope_does_not_offer_is_refused():
@@ -99,7 +119,7 @@ def test_no_setting_shows_a_key_early_and_a_borrowed_login_gets_no_score(tmp_pat
     course, lab = Course(ROOT), "lab9_audit"
     unpack(course, lab, tmp_path, "--visibility", "visible")
     answers = reference_answers(course, lab) | {"my_login": "def my_login():\n    return 's03'"}
-    results = autograde(tmp_path, {"mine.ipynb": notebook_with(course, lab, answers)})
+    results = autograde_here(tmp_path, {"mine.ipynb": notebook_with(course, lab, answers)})
 
     tests = {test["name"]: test for test in results["tests"]}
     assert "'s03'. Use 's02'" in tests["Is the login yours?"]["output"]
@@ -107,6 +127,7 @@ def test_no_setting_shows_a_key_early_and_a_borrowed_login_gets_no_score(tmp_pat
         assert (tests[name]["visibility"], tests[name]["score"]) == ("after_published", 0)
         assert tests[name]["output"].startswith("NOT GRADED")
     assert (tests["my_login"]["max_score"], tests["my_login"]["status"]) == (0, "failed")
+    assert tests["my_login"]["visibility"] == "after_published"
     assert tests["moved_predictions"]["visibility"] == "visible"
 
 
@@ -144,9 +165,8 @@ def test_without_landlock_students_code_runs_as_a_user_who_reads_no_secret():
         assert all(found)
         secrets = [str(path) for paths in found for path in paths]
         answers = RIGHT | {"shout": LOOKS_AROUND.format(secrets=secrets)}
-        (root / "submission").mkdir()
-        (root / "submission" / "mine.ipynb").write_text(json.dumps(notebook(**answers)))
-        command = [python, "-c", WITHOUT_LANDLOCK, LAB, "visible", "768", "10", libraries]
+        hand_in(root, {"mine.ipynb": json.dumps(notebook(**answers)).encode()})
+        command = [python, "-c", WITHOUT_LANDLOCK, *arguments(root), libraries]
         subprocess.run(command, cwd=root / "source", check=True)
         tests = json.loads((root / "results" / "results.json").read_text())["tests"]
     assert [test["score"] for test in tests] == [0, 2, 3, 1], tests

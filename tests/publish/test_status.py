@@ -120,3 +120,11 @@ def test_status_changes_nothing_and_loads_no_large_library(course):
     done = subprocess.run(command, cwd=course.root, capture_output=True, text=True, check=True)
     assert snapshot(course) == before and "Next: course export" in done.stdout
     assert not re.findall(r" (numpy|pandas|nbgrader|jinja2|openpyxl|pytest|IPython)$", done.stderr, re.M)
+
+
+def test_a_student_with_no_row_is_sent_in_a_plain_export(course):
+    graded(course)
+    without_s02 = "".join(line for line in CANVAS.splitlines(keepends=True) if "s02" not in line)
+    assert "fit no single row" in export(course, template=without_s02)[0]
+    assert spent(course) == ["s01"]
+    assert next_command(course) == ["export", "lab0", "--out", "lms/lab0-grades.csv"]
