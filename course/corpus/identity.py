@@ -126,8 +126,10 @@ def _describe(opened: Path) -> Identity:
 
 
 def _from_sealed_results(course: Course) -> Identity | None:
-    size = sealed_size(course.root)
-    if size is None or size == _describe(data.PACKAGED).sealed:
+    if not (found := sealed_size(course.root)):
+        return None
+    size = Size(reports=found[0], sites=found[1])
+    if size == _describe(data.PACKAGED).sealed:
         return None
     name, command = (FULL_NAME, FETCH) if size == FULL_SEALED else (UNNAMED, IMPORT)
     return Identity(name=name, id=None, sealed=size, command=command)

@@ -6,18 +6,15 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from course.corpus.store import Size
 
-
-def sealed_size(root: Path) -> Size | None:
+def sealed_size(root: Path) -> tuple[int, int] | None:
     """The reports and the sites behind the first stored sealed score."""
     for text in _stored_results(root):
         with suppress(ValueError, KeyError, TypeError, AttributeError):  # Its own reader reports damage.
             stored = json.loads(text)
             for puzzle in stored.get("result", stored)["puzzles"].values():
                 if puzzle["sealed"]:
-                    details = puzzle["details"]
-                    return Size(reports=int(details["reports"]), sites=int(details["sites"]))
+                    return int(puzzle["details"]["reports"]), int(puzzle["details"]["sites"])
     return None
 
 
