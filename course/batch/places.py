@@ -1,7 +1,6 @@
 """Where the engine runs: on this machine, or on a Dask cluster. Either way it is the same function."""
 
 import logging
-import os
 import pickle
 import warnings
 from collections.abc import Callable, Iterator
@@ -25,17 +24,6 @@ class GradingPlace:
     # Takes the student, their files and a result to reuse. It waits for the result, and is thread-safe.
     grade: Callable[[str, dict[str, bytes], Result | None], Result]
     jobs: int  # How many calls to make at once.
-
-
-def processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def start_early(course: Course, lab: str, jobs: int | None) -> None:
-    """A lab's first run surely needs workers. They load their libraries while we load the gradebook's."""
-    handed_in = {path.parent for path in course.root.glob(f"submitted/[!.]*/{lab}/*")}
-    if handed_in and not (course.is_assignment(lab) or any(course.root.glob(f"autograded/*/{lab}"))):
-        engine.warm_up(min(jobs or processors(), len(handed_in)))
 
 
 @contextmanager

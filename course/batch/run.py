@@ -9,8 +9,9 @@ from contextlib import ExitStack
 from itertools import islice
 from typing import Any, NamedTuple
 
-from course.batch.places import GradingPlace, in_kernels, on_cluster, on_this_machine, processors
+from course.batch.places import GradingPlace, in_kernels, on_cluster, on_this_machine
 from course.batch.plan import Plan, class_of
+from course.batch.workers import processors
 from course.errors import CourseError
 from course.folder import Course
 from course.gradebook.book import Book

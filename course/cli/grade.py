@@ -16,12 +16,12 @@ from course.terminal import say_json
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
 def grade(lab: str, as_json: bool, **options: Any) -> None:
     """Grade whatever lies in submitted/ and has changed."""
-    from course.batch.places import start_early
+    from course.batch.workers import start_early
 
     course = Course.find()
     lab = course.lab(lab)
     if not (options["students"] or options["scheduler"]):
-        start_early(course, lab, options["jobs"])
+        start_early(course, lab, options["jobs"], options["force"])
 
     from course.batch import summary
     from course.batch.run import grade_class

@@ -51,7 +51,7 @@ class Export(ExportPlugin):
 
     def _who(self, student: str, standing: Standing | None = None) -> list[Cell]:
         person = self.people.get(student) or Student(id=student)
-        names = [person.last_name, person.first_name]
+        names = person.last_name, person.first_name
         if not any(names) or person.last_name == student:  # The id stands in for a name that nobody gave.
             names = (standing.name if standing else "").partition(", ")[::2]
         return [student, *names, person.email or (standing.email if standing else "")]

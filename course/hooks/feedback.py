@@ -47,8 +47,9 @@ class ReleaseFeedback(ExchangeReleaseFeedback):
             if not (pages := [page for page in pages if page.parts[-3] not in excluded]):
                 raise CourseError("There is no feedback to release. Generate it first.")
             outside = [page.parts[-3] for page in pages if not self._deliver(course, page)]
+            names = some(sorted(set(outside)))
             unreached = (
-                f"The exchange cannot reach students whose work did not come through it: {some(outside)}. "
+                f"The exchange cannot reach students whose work did not come through it: {names}. "
                 f"Pack their pages for the LMS with: course feedback {folders.assignment_id} --zip FILE"
             )
             if len(outside) == len(pages):

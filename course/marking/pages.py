@@ -116,9 +116,9 @@ def marking_pages(
         else:
             hands = _deal(answers, markers, decisions.dealt)
     hiding = {a: anonymiser.hiding([s.student for s in a.authors], logins_in(a.result)) for a in answers}
-    shared = {"title": course.outline(lab).title, "script": _inline(*SCRIPTS), "style": _inline("page.css")}
-    shared |= {"hiding": hiding, "exhibits": exhibits, "sha256": _sha256}
-    template = templates(__package__, "page").get_template("page.html", globals=shared)
+    template = templates(__package__, "page").get_template("page.html")
+    template.globals.update(title=course.outline(lab).title, hiding=hiding, exhibits=exhibits)
+    template.globals.update(script=_inline(*SCRIPTS), style=_inline("page.css"), sha256=_sha256)
     for marker, hand in hands.items():
         hand.sort(key=_order)
         asked = [question for question in questions.values() if any(a.question is question for a in hand)]
