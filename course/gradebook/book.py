@@ -38,7 +38,7 @@ class Book(Database):
         super().__init__(course)
         self._graders, self._teams = cache(partial(graders_digest, course)), cache(partial(teams, course))
         self._formgrader = cache(lambda lab: Formgrader(self, lab, {}))
-        self._synced: dict[str, list[int]] = {}  # By lab: sqlite's mark, which moves when others write.
+        self._synced: dict[str, list[int]] = {}  # By lab: SQLite's data_version, which others' writes change.
         self._storing: set[str] = set()  # The labs whose grading run has yet to be noted.
 
     def __exit__(self, kind: Any, *error: Any) -> bool | None:

@@ -21,7 +21,11 @@ def stays_hidden(puzzle: PuzzleResult) -> bool:
 
 
 def may_go(
-    standing: Standing, provisional: bool = False, despite_extensions: bool = False, whole_term: bool = False
+    standing: Standing,
+    *,
+    provisional: bool = False,
+    despite_extensions: bool = False,
+    whole_term: bool = False,
 ) -> Standing:
     """The standing as it may be sent. It goes out only if it is final or provisional."""
     if standing.ahead_of_team:  # The work is their team-mates' too, so none of it may be shown yet.

@@ -192,5 +192,5 @@ FAULTS = {
 def test_the_model_notices_a_broken_rule(tmp_path, monkeypatch, fault):
     monkeypatch.setattr(*FAULTS[fault])
     with pytest.raises(AssertionError):
-        for seed in range(1, 40, 3):
+        for seed in range(7, 46, 3):  # These terms have a sealed test.
             live_through(tmp_path / str(seed), "Canvas", seed)
