@@ -17,10 +17,8 @@ ROLES = {
 
 def sync_cells(database: Database, lab: str) -> None:
     """A cell that has left source/ takes its scores and comments with it."""
-    course, kept = database.course, list[str]()
+    course, kept = database.course, set[str]()
     lab_id = database.lab_id(lab) or database.put("assignment", {"name": lab}, course_id="held_out")
-    notebooks = "notebook_id IN (SELECT id FROM notebook WHERE assignment_id = ?)"
-    database.run(f"DELETE FROM source_cell WHERE {notebooks}", lab_id)
     for path in course.notebooks(lab):
         source = json.loads(path.read_bytes())
         kernel = json.dumps(source["metadata"].get("kernelspec", {}))
@@ -28,17 +26,18 @@ def sync_cells(database: Database, lab: str) -> None:
         # nbgrader's own Execute needs a lab's generated hidden regions.
         for cell in source["cells"] if course.is_assignment(lab) else course.read(lab).cells:
             if cell["metadata"].get("nbgrader", {}).get("grade_id"):
-                kept += _put_cell(database, notebook, cell)
-    for (cell_id,) in database.run(f"SELECT id FROM base_cell WHERE {notebooks}", lab_id):
-        if cell_id not in kept:
-            for table in ("grade", "comment"):
-                database.run(f"DELETE FROM {table} WHERE cell_id = ?", cell_id)
-            for table in ("grade_cells", "task_cells", "solution_cells", "base_cell"):
-                database.run(f"DELETE FROM {table} WHERE id = ?", cell_id)
+                kept.update(_put_cell(database, notebook, cell))
+    of_lab = "WHERE notebook_id IN (SELECT id FROM notebook WHERE assignment_id = ?1)"
+    stored = f"SELECT id FROM base_cell {of_lab} UNION SELECT id FROM source_cell {of_lab}"
+    for gone in {found for (found,) in database.run(stored, lab_id)} - kept:
+        for table in ("grade", "comment"):
+            database.run(f"DELETE FROM {table} WHERE cell_id = ?", gone)
+        for table in ("grade_cells", "task_cells", "solution_cells", "base_cell", "source_cell"):
+            database.run(f"DELETE FROM {table} WHERE id = ?", gone)
 
 
 def _put_cell(database: Database, notebook: str, cell: dict[str, Any]) -> list[str]:
-    """Gives its ids: it has one for each of its roles."""
+    """Gives its ids: it has one for each of its roles, and one for its source."""
     marks, text, kind = cell["metadata"]["nbgrader"], "".join(cell["source"]), cell["cell_type"]
     keys, points = {"name": marks["grade_id"], "notebook_id": notebook}, float(marks.get("points", 0))
     ids = []
@@ -54,5 +53,6 @@ def _put_cell(database: Database, notebook: str, cell: dict[str, Any]) -> list[s
     if ids or is_locked:
         summed = f"{text}{kind}{is_graded}{is_solution}{is_locked}{keys['name']}{points if is_graded else ''}"
         checksum = hashlib.md5(summed.encode(), usedforsecurity=False).hexdigest()  # As nbgrader's.
-        database.put("source_cell", keys, cell_type=kind, locked=is_locked, source=text, checksum=checksum)
+        columns = {"cell_type": kind, "locked": is_locked, "source": text, "checksum": checksum}
+        ids.append(database.put("source_cell", keys, **columns))
     return ids
