@@ -19,7 +19,8 @@ def pack_feedback(pages: Pages, everybody: Sequence[Standing]) -> tuple[bytes, l
     files, notes, by_hand = dict[str, bytes](), [], []
     for (team, _), members in teams.items():
         left, hand_in = list(filter(has_page, members)), handed_in.get(members[0].student)
-        if left and hand_in and (place := hand_in.place):
+        is_graded = not any(s.as_team.status in ("ungraded", "grader_error") for s in members)
+        if left and is_graded and hand_in and (place := hand_in.place):
             # A team has one place in the LMS, which every member reads. Nothing personal may go there.
             shared = {pages.page(s.as_team if team else s, for_team=bool(team)) for s in left}
             lms = SYSTEMS[place.lms]

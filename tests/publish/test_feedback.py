@@ -61,6 +61,15 @@ def test_a_teams_page_holds_nothing_personal(course):
     assert list(pages) == [f"s01/{LAB}.html", f"s03/{LAB}.html"]
 
 
+@pytest.mark.parametrize("excused", [["s01"], ["s01", "s02"]])
+def test_a_team_whose_work_is_not_graded_gets_no_page_through_an_excuse(course, excused):
+    configure(course, POLICY)
+    collect(course, {FROM_MOODLE[0] + NOTEBOOK: notebook()}, MOODLE, groups="group,student\nA,s01\nA,s02")
+    for student in excused:
+        adjust(course, student, "--excuse")
+    assert list(feedback(course)) == [f"{student}/{LAB}.html" for student in excused]
+
+
 def test_a_page_explains_deductions_bonuses_and_a_total(course):
     set_rubric(course, "2 points: names outliers", "-0.5 points: too long", "-1 point: no example")
     graded(course, FROM_MOODLE, MOODLE, why="Outliers.")

@@ -188,6 +188,10 @@ FAULTS = {
 }
 
 
+def test_the_first_term_of_these_faults_is_sound_without_them(tmp_path):
+    live_through(tmp_path, "Canvas", 7)
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_the_model_notices_a_broken_rule(tmp_path, monkeypatch, fault):
     monkeypatch.setattr(*FAULTS[fault])
