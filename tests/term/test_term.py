@@ -8,11 +8,12 @@ import pytest
 
 from course import clock
 from course.gradebook import seal
-from course.gradebook.standings import Standing
+from course.gradebook.standings import Standing, standings
 from course.gradebook.waits import Reason
 from tests.term.model import STUDENTS
 from tests.term.sites import SITES
 from tests.term.term import Term
+from tests.tiny import LAB
 
 TERMS, STEPS = int(os.environ.get("HELD_OUT_TERMS", 2)), 30
 pytestmark = pytest.mark.slow
@@ -181,20 +182,29 @@ def ignoring(reason):
     return Standing, "final", property(lambda standing: all(w.reason is reason for w in standing.waits))
 
 
+# Each with one of the terms above, which are sound without it.
 FAULTS = {
-    "unmarked work goes out": ignoring(Reason.UNMARKED),
-    "a team's page is personal": (Standing, "as_team", property(lambda standing: standing)),
-    "no seal is spent": (seal, "write", lambda *arguments: None),
+    "unmarked work goes out": (ignoring(Reason.UNMARKED), "Canvas", 4),
+    "no seal is spent": ((seal, "write", lambda *arguments: None), "Moodle", 1),
 }
-
-
-def test_the_first_term_of_these_faults_is_sound_without_them(tmp_path):
-    live_through(tmp_path, "Canvas", 7)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_the_model_notices_a_broken_rule(tmp_path, monkeypatch, fault):
-    monkeypatch.setattr(*FAULTS[fault])
-    with pytest.raises(AssertionError):
-        for seed in range(7, 46, 3):  # These terms have a sealed test.
-            live_through(tmp_path / str(seed), "Canvas", seed)
+    patch, lms, seed = FAULTS[fault]
+    monkeypatch.setattr(*patch)
+    with pytest.raises(AssertionError, match="and not"):
+        live_through(tmp_path, lms, seed)
+
+
+def test_the_model_notices_a_private_reason_in_a_teams_page(tmp_path, monkeypatch):
+    with opened(tmp_path, "Canvas", 0) as term:
+        term.hand_in("s11", 1)
+        term.collect(term.download(), {"s11": "Team A", "s12": "Team A"})
+        catch_up(term, random.Random(0))
+        term.adjust("s11", 0, alone=True)
+        term.send_feedback()
+        personal = standings(term.course, LAB)[0]
+        monkeypatch.setattr(Standing, "as_team", property(lambda _: personal))
+        with pytest.raises(AssertionError, match="s1.'s page"):
+            term.send_feedback()
