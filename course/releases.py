@@ -20,7 +20,7 @@ format = {format}
 # Each kit holds these labs, and `course upgrade` leaves them alone. You may edit the list.
 labs = {labs}
 
-# Students may have these labs already, so each kit puts them in a new folder, named by its number.
+# Students may have these labs already, so each kit puts them in a new folder.
 given = {given}
 kits = {kits}
 """
@@ -39,12 +39,14 @@ class Releases:
 
 def read_releases(course: Course) -> Releases:
     path = course.root / FILE
+    # Where nothing says which labs were given, a kit may have held any.
     try:
-        return STORED.decode(tomllib.loads(decode_text(path.read_bytes())[0]), Releases, path)
-    except FileNotFoundError:  # Nothing says which kits went out, so one may have held any lab.
+        document = tomllib.loads(decode_text(path.read_bytes())[0])
+    except FileNotFoundError:
         return Releases(_judged_by_submissions(course), given=course.labs)
     except tomllib.TOMLDecodeError as error:
         raise STORED.damaged(path, error) from None
+    return STORED.decode({"given": course.labs} | document, Releases, path)
 
 
 def released_labs(course: Course, named: Sequence[str] = ()) -> list[str]:

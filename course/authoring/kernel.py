@@ -28,6 +28,7 @@ START_SECONDS = 100  # A kernel that finds its port taken may hang instead of en
 NO_KERNEL = re.compile(r"Kernel (died before replying|didn't respond)")
 CATCHES_IMPORTS = re.compile(r"except (ImportError|ModuleNotFoundError)\b")
 FIX = "Run the notebook in source/ up to that cell, and fix it."
+FIX_RELEASE = "Fix the release in source/. Work that needs an answer goes under `if ready(...):`"
 WIDGET = "application/vnd.jupyter.widget-view+json"
 # jsonschema would spend seconds on this optional grammar, which notebooks do not use.
 PYTEST = "import sys; sys.modules['rfc3987_syntax'] = None; import pytest; sys.exit(pytest.main())"
@@ -38,8 +39,9 @@ def _environment(settings: dict[str, str], profile: str) -> dict[str, str]:
     return inherited | settings | {"IPYTHONDIR": profile}
 
 
-def execute(master: Master, cells: Placed, settings: dict[str, str], fix: str = FIX) -> list[Any]:
+def execute(master: Master, cells: Placed, settings: dict[str, str], as_released: bool = False) -> list[Any]:
     """The `cells` with their outputs. One that fails is a CourseError."""
+    beside = master.course.release(master.lab) if as_released else master.course.solution(master.lab)
     notebook = nbformat.v4.to_notebook_json(master.notebook | {"cells": [cell for _, cell in cells]})
     started: Placed = [(master.lab, {})]
     client = NotebookClient(
@@ -57,7 +59,7 @@ def execute(master: Master, cells: Placed, settings: dict[str, str], fix: str = 
         client.km = AsyncKernelManager(
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), transport="ipc", ip=f"{profile}/kernel"
         )
-        env, folder = _environment(settings, profile), master.course.solution(master.lab).parent
+        env, folder = _environment(settings, profile), beside.parent
         try:
             client.start_new_kernel(cwd=folder, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             client.start_new_kernel_client()
@@ -79,8 +81,8 @@ def execute(master: Master, cells: Placed, settings: dict[str, str], fix: str = 
     if cell and text_of(cell) in master.outline.setup and CATCHES_IMPORTS.search(text_of(cell)):
         # A setup cell turns any failed import into advice for students. Without that, it names the cause.
         bare = cell | {"source": CATCHES_IMPORTS.sub("except ()", text_of(cell))}
-        execute(master, [(where, bare)], settings)
-    raise CourseError(f"{where}: {problem}\n{fix}")
+        execute(master, [(where, bare)], settings, as_released)
+    raise CourseError(f"{where}: {problem}\n{FIX_RELEASE if as_released else FIX}")
 
 
 def both_ends(text: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from course import clock
 from course.assignments.release import release_files
 from course.authoring.content import Files, filled, read_files, remove, template, write_files
 from course.authoring.gates.kit import faults_in_wheel
@@ -30,12 +31,15 @@ def kit_files(course: Course, named: Sequence[str]) -> Files:
     credit = corpus_credit(course) if needs_corpus(course, labs) else ""
     if credit:
         require_own_corpus(course, site_table=any(needs_site_table(course, lab) for lab in labs))
-    in_wheel, places = without_assignments(course, labs), {}
+    in_wheel = without_assignments(course, labs)
     files = _checked_wheel(course, in_wheel) if in_wheel else {}
     wheel = next(iter(files), "")
+    # A student may have worked in any notebook that they were given, so no later kit uses its place.
+    # The count alone would repeat in a clone that is behind, or after an edit of the record.
+    unused = f"blank_copies_{earlier.kits + 1}_{clock.now():%Y-%m-%d_%H%M%S}/"
+    places = {}
     for lab in labs:
-        # A student may have worked in any notebook that they were given, so no later kit uses its place.
-        folder = f"blank_copies_{earlier.kits + 1}/" if lab in (*earlier.given, *released) else ""
+        folder = unused if lab in (*earlier.given, *released) else ""
         if lab in in_wheel:
             places[lab] = f"{folder}{lab}.ipynb"
             files[places[lab]] = course.release(lab).read_bytes()
@@ -44,8 +48,9 @@ def kit_files(course: Course, named: Sequence[str]) -> Files:
             for path, content in release_files(course, lab).items():
                 files[folder + path.relative_to(course.root / "release").as_posix()] = content
     new = [lab for lab in labs if lab not in released and (lab in named or lab not in earlier.given)]
-    about = {"course": course, "places": places, "in_wheel": in_wheel, "new": new, "credit": credit}
-    return files | {GUIDE: filled(template("kit_guide.md"), wheel=wheel, **about).encode()}
+    text = template("kit_guide.md")
+    guide = filled(text, course=course, places=places, wheel=wheel, in_wheel=in_wheel, new=new, credit=credit)
+    return files | {GUIDE: guide.encode()}
 
 
 def _checked_wheel(course: Course, labs: list[str]) -> Files:

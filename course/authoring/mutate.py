@@ -1,5 +1,6 @@
 """Tests the graders: every small edit to a reference must lose points, or be explained."""
 
+import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -87,8 +88,8 @@ def _hurried_trial(master: Master, puzzles: list[str]) -> Trial:
 
 
 def _explanations(grader: Module) -> dict[str, str]:
-    given = [one.node.value for one in grader.statements if EXPLANATIONS in one.sets and not one.is_import]
-    harmless = grader.value(given[-1]) if given else {}
+    lines = [statement.node.lineno for statement in grader.statements if EXPLANATIONS in statement.sets]
+    harmless = grader.value(ast.Name(EXPLANATIONS, ast.Load(), lineno=lines[-1])) if lines else {}
     if isinstance(harmless, dict) and all(isinstance(why, str) and why.strip() for why in harmless.values()):
         return harmless
     raise CourseError(f"{grader.path}: {EXPLANATIONS} must be a dict that gives each edit a reason. Fix it.")

@@ -40,9 +40,12 @@ def only_one(typed: str, found: Collection[str]) -> str | None:
     return next(iter(found), None)
 
 
+def _alias(key: str) -> str:
+    return fold(key).removeprefix("#")  # Brightspace puts one before its ids, and people copy it.
+
+
 def _even(kind: str, key: str) -> tuple[str, str]:
-    # Canvas's anonymous ids differ by case alone, and Brightspace puts a # before its ids.
-    return kind, key if kind == "anonymous" else fold(key).removeprefix("#")
+    return kind, key if kind == "anonymous" else _alias(key)  # Canvas's anonymous ids differ by case alone.
 
 
 def _keys(person: Person) -> list[tuple[str, str]]:
@@ -60,12 +63,12 @@ class Directory:
                 self._by_key[_even(kind, key)].append(student)
             lasting = [key for kind, key in record.keys.items() if kind not in ("moodle", "brightspace")]
             for alias in filter(None, (student, *lasting, record.email.partition("@")[0])):
-                self._by_alias[fold(alias)].add(student)
+                self._by_alias[_alias(alias)].add(student)
         for student, record in students.items():
             for kind, key in record.former:  # Whoever has it now comes first.
                 self._by_key.setdefault(_even(kind, key), [student])
-                self._by_alias.setdefault(fold(key), {student})
-                self._by_alias.setdefault(fold(key.partition("@")[0]), {student})
+                self._by_alias.setdefault(_alias(key), {student})
+                self._by_alias.setdefault(_alias(key.partition("@")[0]), {student})
 
     @cached_property
     def _by_name(self) -> dict[str, set[str]]:
@@ -80,11 +83,11 @@ class Directory:
         return self.with_id(typed) or self.named(typed)
 
     def with_id(self, typed: str) -> set[str]:
-        logins = self._by_key.get(("login", fold(typed)), [])
+        logins = self._by_key.get(_even("login", typed), [])
         exact = {student for student in logins if self.students[student].keys.get("login") == typed}
         if typed in self.students:
             return {typed}
-        return exact or set(logins or self._by_alias.get(fold(typed), set()))
+        return exact or set(logins or self._by_alias.get(_alias(typed), set()))
 
     def with_login(self, login: str) -> set[str]:
         """Whose login this is, also if it was typed as an email address."""
@@ -150,7 +153,7 @@ class Directory:
         """A key of another kind, as when a class list's "id" is Canvas's. The names must not object."""
         keys = [key for kind, key in person.keys.items() if kind not in ONE_LAB_KEYS]
         keys += [person.keys["email"].partition("@")[0]] if "email" in person.keys else []
-        found = {student for key in keys for student in self._by_alias.get(fold(key), ())}
+        found = {student for key in keys for student in self._by_alias.get(_alias(key), ())}
         # One who has no keys is known only by a folder in submitted/.
         found |= {s for s in _possible_ids(person) if s in self.students and not self.students[s].keys}
         named = self.named(person.name)

@@ -2,9 +2,11 @@ import json
 import runpy
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
 
+from course import clock
 from course.authoring import build
 from course.authoring.kernel import PYTEST
 from course.releases import FILE, Releases
@@ -141,4 +143,29 @@ def test_an_ordinary_assignment_is_built_validated_and_given_out(tmp_path):
     first.write_text(first.read_text().replace("assert ", "assert not "))
     assert f"{HW}: the answers in source/ fail the test" in run(course, "validate").stdout
     run(course, "kit", "--out", str(kit))
-    assert not (kit / HW).exists() and (kit / "blank_copies_2" / HW / first.name).is_file()
+    assert not (kit / HW).exists() and list(kit.glob(f"blank_copies_2_*/{HW}/{first.name}"))
+
+
+@pytest.mark.parametrize("lost", ["kits =", "given =", "the last change", "the file"])
+def test_no_kit_uses_a_notebooks_place_again_when_the_record_has_lost_something(
+    built, tmp_path, monkeypatch, lost
+):
+    def places():
+        later = clock.now() + timedelta(seconds=1)
+        monkeypatch.setattr(clock, "now", lambda: later)
+        assert run(built, "kit", "--out", str(tmp_path / "kit")).exit_code == 0
+        return set(tmp_path.glob("kit/**/*.ipynb"))
+
+    record = built.root / "released.toml"
+    record.write_text(Releases([]).text())
+    given, committed = places(), record.read_text()
+    given |= places()
+    if lost == "the file":
+        record.unlink()
+        given |= places()
+        record.unlink()
+    elif lost == "the last change":
+        record.write_text(committed)
+    else:
+        record.write_text(record.read_text().replace(lost, "#"))
+    assert not given & places() and not given & places()

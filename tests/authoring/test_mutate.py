@@ -46,6 +46,14 @@ def test_an_edit_made_twice_gets_two_names_that_other_lines_do_not_change():
 
 
 @pytest.mark.slow
+def test_explanations_may_be_built_in_several_statements(tiny):
+    given = 'HARMLESS_MUTANTS = {}\nfor edit in ["a -> b"]:\n    HARMLESS_MUTANTS |= {edit: "Gone."}\n'
+    edit_grader(tiny, "mean", "@aspect", f"{given}@aspect")
+    run(tiny, "build", "--no-run")
+    assert "'a -> b'" in run(tiny, "mutate", "--puzzle", "mean").stdout.partition("no longer")[2]
+
+
+@pytest.mark.slow
 def test_survivors_stale_explanations_and_grader_errors_fail_and_endless_mutants_end(tiny, monkeypatch):
     monkeypatch.setattr(mutate, "SECONDS", 0.5)
     edit_cell(tiny, "total", "return", "while not values:\n        pass\n    return")

@@ -163,6 +163,19 @@ def test_stored_output_that_differs_and_a_release_that_raises(built):
         list(running.public_checks(Master(built, LAB)))
 
 
+def test_a_release_that_needs_a_file_of_the_solutions(built):
+    edit_cell(built, "explore-mean", "if ready", "import reference\nif ready", built.release(LAB))
+    with pytest.raises(CourseError, match=r"cell 12 \(explore-mean\): raises ModuleNotFoundError"):
+        list(running.public_checks(Master(built, LAB)))
+
+
+def test_a_public_check_that_needs_an_explore_cell(built):
+    edit_cell(built, "explore-mean", "if ready", "two = 2\nif ready", built.release(LAB))
+    edit_cell(built, "test_total", "total([1, 2])", "total([1, two])")
+    faults = "\n".join(running.public_checks(Master(built, LAB)))
+    assert "(test_total): the public check should say 'passed'" in faults
+
+
 def test_public_checks_that_pass_a_stub_or_fail_a_right_answer(built):
     edit_cell(built, "test_shout", 'expect(shout("hi"), "HI!")', "pass")
     edit_cell(built, "test_total", "total([1, 2]), 3.0", "type(total([1, 2])).__name__, 'float'")

@@ -299,3 +299,12 @@ def test_a_stored_roster_that_cannot_be_read(course, stored, cause):
     collect(course, {"s01.ipynb": "one"})
     (course.root / "rosters" / f"{LAB}.json").write_text(stored)
     assert cause in collect(course, {"s01.ipynb": "two"}, fails=True)
+
+
+@pytest.mark.parametrize("header", ["id", "username", "student id"])
+def test_an_id_is_the_same_with_and_without_a_leading_hash(course, header):
+    roster = f"{header},email\n#0071,s01@example.edu\n0072,s02@example.edu\n"
+    collect(course, {"#0071.ipynb": "one", "#0072.ipynb": "two"}, roster)
+    assert work(course) == {"0071": "one", "0072": "two"}
+    collect(course, {"final.ipynb": "three"}, who=["final.ipynb=#0071"])
+    assert work(course)["0071"] == "three"

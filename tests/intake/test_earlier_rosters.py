@@ -7,7 +7,7 @@ import pytest
 from course.intake.present import hand_ins
 from course.intake.roster import read_roster, roster_path
 from course.intake.submitted import digest_of, kept
-from tests.intake.mocks import CANVAS, collect, questions, rows_by, run, work
+from tests.intake.mocks import CANVAS, collect, configure, questions, rows_by, run, work
 from tests.released.frozen import LABS, frozen_course
 from tests.tiny import LAB
 
@@ -106,3 +106,20 @@ def test_a_copy_that_lost_its_file_times_does_not_count_as_collected_after_an_ex
     collect(course, course.root / "submitted", lab=lab)
     after = totals()
     assert (after["s04"], after["s01"]) == ("0.0", before["s01"])
+
+
+def test_a_lab_with_no_times_waits_until_its_first_download_is_collected_again(tmp_path):
+    course, lab = frozen_course(2, tmp_path / "course"), "lab4_tfidf"  # From Canvas.
+    settings = (course.root / "course.toml").read_text()
+    course = configure(course, f"{settings}\n[labs.{lab}]\ndue = 2026-02-20 23:59:00\n")
+    assert "Next: course collect lab4" in run(course, "status", lab).stdout
+    download = {
+        record.prefix + record.attachment: (course.submitted(student, lab) / record.files[0]).read_bytes()
+        for student, each in hand_ins(course, lab).items()
+        if (record := each.place)
+    }
+    done = collect(course, download, lab=lab)
+    assert not any(student["changed"] for student in done["students"].values())
+    run(course, "export", lab, "--out", "grades.csv")
+    now, then = (rows_by(course.root / name, "student") for name in ("grades.csv", f"expected/{lab}.csv"))
+    assert {s: row["total"] for s, row in now.items()} == {s: row["total"] for s, row in then.items()}

@@ -165,7 +165,8 @@ def test_a_later_kit_sorts_higher_and_keeps_what_was_changed_in_its_folder(four_
 def test_a_kit_takes_the_place_of_one_with_no_list_of_its_files(course, tmp_path):
     give(tmp_path / "kit", "lab0")
     (tmp_path / "kit/.kit.json").unlink()
-    assert [name for name in give(tmp_path / "kit") if "lab0" in name] == [f"blank_copies_2/{LAB}.ipynb"]
+    (place,) = [name for name in give(tmp_path / "kit") if "lab0" in name]
+    assert Path(place).match(f"blank_copies_2_*/{LAB}.ipynb")
 
 
 def test_an_older_folder_has_released_what_was_handed_in_and_the_next_lab(four_labs, tmp_path):
@@ -187,7 +188,8 @@ def test_an_older_folders_kits_replace_no_notebook_that_students_may_have(
         tiny.submit(four_labs, "s01", b"")
     for number, lab in enumerate(LATER[1:], start=1):
         kit = give(tmp_path / "kit", lab)
-        assert {Path(name).parent.name for name in kit if ".ipynb" in name} == {f"blank_copies_{number}"}
+        (folder,) = {Path(name).parent.name for name in kit if ".ipynb" in name}
+        assert folder.startswith(f"blank_copies_{number}_")
         assert re.findall(r"(\w+)\.ipynb.*\*new\*", kit["START_HERE.md"].decode()) == [lab]
 
 

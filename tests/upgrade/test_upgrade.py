@@ -183,6 +183,23 @@ def test_a_file_that_the_release_removes_loses_its_copies_and_other_files_stay(c
 
 
 @pytest.mark.slow
+def test_a_file_that_the_instructor_removed_does_not_come_back_for_students(release, tmp_path):
+    def with_helper(*arguments):
+        installed = release(*arguments)
+        for top in ("source", "release", "solutions"):
+            installed.package[f"{CONTENT}{top}/{LAB}/lab0_helper.py"] = b"HELP = 1"
+        return installed
+
+    course = folder_of(with_helper("1.1.0"), tmp_path / "course")
+    for path in list(course.root.glob("*/*/lab0_helper.py")):
+        path.unlink()
+    with_helper("1.2.0", b"A new title")
+    upgrade(course)
+    assert b"A new title" in course.release(LAB).read_bytes()
+    assert not list(course.root.glob("*/*/lab0_helper.py"))
+
+
+@pytest.mark.slow
 def test_a_merged_lab_is_built_and_its_conflicts_are_listed(course, release):
     piles = {name: pile.head(20) for name, pile in store.load_piles(course).items()}
     store.use_piles(course, piles, store.Origin("Ours", True, False, ""))  # The scratch folder lacks it.

@@ -48,7 +48,10 @@ def all_solved(master: Master, executed: list[Notebook], run: str) -> Iterator[s
 def public_checks(master: Master) -> Iterator[str]:
     """The untouched release runs. Each check says "not attempted" of its stub, and passes @right answers."""
     checks = {cell.name: (master.place(index), cell.text) for index, cell in master.cells("check")}
-    steps = []
+    # A student may skip the explore cells, so no check may need a name that the release has made.
+    steps = [(master.lab, new_code_cell("%reset -f"), "", "")]
+    for index, setup in master.cells("setup"):
+        steps.append((master.place(index), new_code_cell(setup.text), "", ""))
     for _, stub in master.cells("answer"):
         where, check = checks[f"test_{stub.name}"]
         steps.append((where, new_code_cell(f"{stub.text}\n{check}"), "the untouched stub", "not attempted"))
@@ -58,8 +61,8 @@ def public_checks(master: Master) -> Iterator[str]:
                 steps.append((where, new_code_cell(f"{answer.code}\n{check}"), who, "passed"))
         steps.append((where, new_code_cell(master.answers[stub.name]), "", ""))
     release = master.placed(built_release(master.course, master.lab))
-    fix = "Fix it in source/. Work that needs an answer goes under `if ready(...):`, or the release fails."
-    executed = execute(master, release + [(where, cell) for where, cell, _, _ in steps], PRACTICE, fix)
+    cells = release + [(where, cell) for where, cell, _, _ in steps]
+    executed = execute(master, cells, PRACTICE, as_released=True)
     for (where, _, who, state), cell in zip(steps, executed[len(release) :], strict=True):
         if who and f"{MARKS[state]} " not in _shown(cell):
             yield (

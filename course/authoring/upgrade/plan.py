@@ -152,5 +152,7 @@ def _with_lab_merged(course: Course, plan: Upgrade, lab: str, base: Files, files
     removed |= {name.replace("source/", f"{top}/", 1) for name in removed for top in BUILT}  # Their copies.
     files = {name: files[name] for name in files.keys() - removed} | merged | _of_lab(new, lab, BUILT)
     if merged != theirs or files.get(CONFIG) != new.get(CONFIG):
-        files |= built(course, lab, files, run=merged != theirs)
+        rebuilt = built(course, lab, files, run=merged != theirs)
+        # A build removes the copies of a file that the instructor took out of source/.
+        return {name: files[name] for name in files.keys() - _of_lab(files, lab, BUILT).keys()} | rebuilt
     return files
