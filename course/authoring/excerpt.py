@@ -85,7 +85,7 @@ class Module:
             found |= more
             wanted = wanted.union(*(statement.reads for statement in more))
         needed = []
-        for statement in filter(found.__contains__, self.statements):
+        for statement in sorted(found, key=self.statements.index):
             needed += self._for_students(statement, above) if statement.is_import else [statement]
         return list({statement.source: statement for statement in needed}.values())
 

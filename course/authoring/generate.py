@@ -67,11 +67,12 @@ def is_release_current(master: Master) -> bool:
 
 def release_text(master: Master) -> str:
     """Not for threads: nbgrader changes the working directory."""
-    course, cells, ids = master.course, master.placed(master.notebook), {None, ""}
-    for where, cell in cells if master.notebook.get("nbformat_minor", 0) >= 5 else []:
-        if cell.get("id") in ids:  # nbformat would invent one, and another on every build.
-            raise CourseError(f"{where}: has no id of its own. Save the notebook in JupyterLab.")
-        ids.add(cell["id"])
+    course, cells = master.course, master.placed(master.notebook)
+    if master.notebook.get("nbformat_minor", 0) >= 5:
+        ids = [cell.get("id") for _, cell in cells]
+        for index, (where, _) in enumerate(cells):
+            if not ids[index] or ids[index] in ids[:index]:  # nbformat would invent one on every build.
+                raise CourseError(f"{where}: has no id of its own. Save the notebook in JupyterLab.")
     config, source = nbgrader_config(course), course.source(master.lab)
     try:
         return nbformat.writes(generate(course, config, source).released) + "\n"

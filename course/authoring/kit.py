@@ -61,7 +61,8 @@ def _checked_wheel(course: Course, labs: list[str]) -> Files:
             raise CourseError(f"{course.release(lab)} does not match source/. Run: course build {lab}")
         faults += secrets(master, sealed)
     name, wheel = kit_wheel(course, labs)
-    if faults := faults + list(faults_in_wheel(course, labs, wheel)):
+    faults += faults_in_wheel(course, labs, wheel)
+    if faults:
         raise CourseError("\n".join(["No kit was written.", *faults]))
     return {name: wheel}
 

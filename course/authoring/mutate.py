@@ -24,11 +24,8 @@ class Mutation:
     """Grades the mutants of one puzzle."""
 
     def __init__(self, trial: Trial, master: Master, puzzle: str) -> None:
-        self.lab, self.puzzle, self.harmless = (
-            master.lab,
-            puzzle,
-            _explanations(Module(master.grader(puzzle))),
-        )
+        self.lab, self.puzzle = master.lab, puzzle
+        self.harmless = _explanations(Module(master.grader(puzzle)))
         mutants = mutants_of(master.answers[puzzle])
         graded = two_at_a_time(f"Mutants of {puzzle}", partial(trial.answer, puzzle), mutants.values())
         self.results = dict(zip(mutants, graded, strict=True))
@@ -65,7 +62,8 @@ def mutate_labs(course: Course, labs: Sequence[str], only: str | None) -> Iterat
     for master in masters:
         # Another login or prediction is as right as ours, so these are mutated only by name.
         usual = [name for name in master.answers if not master.states_a_value(name)]
-        if puzzles := [name for name in master.answers if name == only] if only else usual:
+        puzzles = [name for name in master.answers if name == only] if only else usual
+        if puzzles:
             trial = _hurried_trial(master, puzzles)
             yield from (Mutation(trial, master, puzzle) for puzzle in puzzles)
 

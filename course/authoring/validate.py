@@ -26,7 +26,8 @@ Verdict = dict[str, list[str]]  # On one lab, or on the course as a whole: the f
 
 def _run(verdict: Verdict, gates: Sequence[Callable[..., Iterable[str]]], *args: Any) -> None:
     for gate in gates:
-        with noting(faults := verdict.setdefault(gate.__name__, [])):
+        faults = verdict.setdefault(gate.__name__, [])
+        with noting(faults):
             faults += gate(*args)
 
 

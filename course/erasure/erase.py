@@ -40,7 +40,8 @@ class Erasure:
     """A plan, until it is carried out."""
 
     def __init__(self, course: Course, typed: str) -> None:
-        self.course, self.listed = course, remembered(course)
+        self.course = course
+        self.listed = remembered(course)
         self.student, self.people = _find_student(course, typed)
         codes, mates = _answers_of(course, self.student)
         self.traces = Traces.of(self.student, self.people, codes)
@@ -49,8 +50,9 @@ class Erasure:
         beside = {path.parent for path in self.given if path.suffix == ".html"}
         self.given |= {path for folder in beside for path in folder.glob("marks-*")}
         self.digests = defaultdict(set)  # Of each version that we wrote.
-        for file in (file for file in self.listed if file.digest):
-            self.digests[course.root / file.path].add(file.digest)
+        for file in self.listed:
+            if file.digest:
+                self.digests[course.root / file.path].add(file.digest)
 
         self.deleted = [p for top in FOLDERS for p in course.root.glob(f"{top}/*") if p.name == self.student]
         self.shortened: dict[Path, bytes] = {}  # Tables, without the student's lines.
@@ -65,7 +67,8 @@ class Erasure:
         """An export, zip or page that is still as we wrote it. A page may show an answer with no name."""
         digests = self.digests.get(path)
         with suppress(OSError, zipfile.BadZipFile, RuntimeError):  # The last search names it.
-            if digest_of_file(path.read_bytes()) in digests if digests else is_unlisted_page(path):
+            is_ours = (digest_of_file(path.read_bytes()) in digests) if digests else is_unlisted_page(path)
+            if is_ours:
                 return (path.suffix == ".html" and path in self.given) or self.traces.are_in_file(path)
         return False
 

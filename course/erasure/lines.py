@@ -24,7 +24,8 @@ def without_student(
             return None
         table = read_table(path, lambda cells: any(header <= set(cells) for header in HEADERS))
         columns = [column for name in WHOSE if (column := table.column(name)) is not None]
-        question, theirs = table.column("question"), dict[int, str | None]()
+        question = table.column("question")
+        theirs: dict[int, str | None] = {}  # The team-mate who takes over each row, or None to delete it.
         for index, row in enumerate(table.rows):
             cells = [row[column].strip().removeprefix("'") for column in columns]
             if student in cells[:1] and question is not None and (mate := mates.get(row[question].strip())):

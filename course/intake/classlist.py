@@ -78,7 +78,9 @@ def _columns(table: Table, lms: Lms) -> tuple[dict[Kind, int], list[int]]:
     elif lms in (BLACKBOARD, PLAIN):
         wanted["number"] += ("id",)
         if find_column(table, *people.LOGIN) is None:  # Then the number is the list's own id.
-            wanted["id"] = wanted.pop("number") + ("student",) * (name != [find_column(table, "student")])
+            wanted["id"] = wanted.pop("number")
+            if name != [find_column(table, "student")]:
+                wanted["id"] += ("student",)
     keys = {kind: find_column(table, *headers) for kind, headers in wanted.items()}
     if lms is MOODLE:  # Its headers are translated, so go by place and content.
         keys["email"] = next((i for row in table.rows for i, cell in enumerate(row) if "@" in cell), None)

@@ -38,8 +38,10 @@ def collect(change: Change, given: Given) -> Download:
     course, lab, roster, path = change.course, change.lab, change.roster, given.path
     if path and course.root.resolve().is_relative_to(path.resolve()):
         raise CourseError(f"{path} holds the course itself. Give the download, or the folder it unzipped to.")
-    erased, gone, rows = Erased.read(course), 0, {}
-    if sheet := given.roster and read_class_list(given.roster):
+    erased = Erased.read(course)
+    sheet = read_class_list(given.roster) if given.roster else None
+    gone, rows = 0, {}
+    if sheet:
         gone = erased.leave_out(sheet, change.known())
         rows = enrol(course, lab, roster.students, sheet)
     download = Download(course, lab, change.known())

@@ -29,12 +29,14 @@ class Download:
     def add(self, files: Files) -> Attempt:
         """The files of one attempt. Beside work, a receipt or a link is no part of it."""
         files = {entry: said for entry, said in files.items() if not said.is_link} or files
-        named, entries = list(files.values()), _named_apart(files)
+        named = list(files.values())
         # Feedback goes to the notebook's place in the LMS.
         main = min(named, key=lambda said: [not said.files[0].lower().endswith(suffix) for suffix in WORK])
         attempt = replace(named[0], prefix=main.prefix, attachment=main.files[0])
-        attempt.serial, attempt.saved = max(said.serial for said in named), max(e.saved for e in files)
+        attempt.serial = max(said.serial for said in named)
+        attempt.saved = max(entry.saved for entry in files)
         attempt.time = timestamps.from_lms(attempt.time)
+        entries = _named_apart(files)
         attempt.is_link |= list(entries) == ["onlinetext.html"]  # Moodle's text entry.
         if attempt.serial:
             self._drop_suffix(entries)

@@ -31,7 +31,8 @@ def sort_download(download: Download, entries: list[Entry]) -> None:
         elif lms is CANVAS and said.label == TEST_STUDENT and not download.known.sharing_a_key(said.sender):
             download.left_out[entry.name] = "it is from Canvas's Test Student"
         else:
-            files[entry] = attempts[str(said.sender), said.time, said.late][entry] = said
+            files[entry] = said
+            attempts[str(said.sender), said.time, said.late][entry] = said
     if files and lms in CORRECTIONS:
         CORRECTIONS[lms](download, files)
     for together in attempts.values():
@@ -102,8 +103,8 @@ def _sort_plain(download: Download, entries: list[Entry]) -> None:
         elif inside == [timestamps.NAME]:
             times[label] = timestamps.read_stamp(entry.read(), entry.name).isoformat()
         else:
-            sender, origin, name = Person({"login": label}), "/".join(entry.parts), "/".join(inside or [top])
-            attempts[label][entry] = Attempt("plain", sender, origin, label, files=[name])
+            origin, name = "/".join(entry.parts), "/".join(inside or [top])
+            attempts[label][entry] = Attempt("plain", Person({"login": label}), origin, label, files=[name])
     for label, files in attempts.items():
         download.add(files).time = times.get(label, "")
 
@@ -143,13 +144,14 @@ def _check_canvas_ids(download: Download, files: Files) -> None:
 
 def _find_blackboard_logins(download: Download, files: Files) -> None:
     """Each name starts with {assignment}_{login}. Either may hold underscores."""
-    heads, names, stated = {said.sender.id for said in files.values()}, {}, set()
+    names, stated = {}, set()  # By the receipts: the senders' names, and the assignment's.
     for entry, said in files.items():
         receipt = decode_text(entry.read())[0][:1000] if said.is_link else ""
         line = re.match(r".*?: (?P<name>.*) \((?P<login>.+)\)\s*$", receipt, re.MULTILINE)
         if line and said.sender.id.endswith("_" + line["login"]):
             names[said.sender.id] = line["name"]
             stated.add(said.sender.id.removesuffix(line["login"]))
+    heads = {said.sender.id for said in files.values()}
     first = min(heads)
     starts = stated or {first[: match.end()] for match in re.finditer("_", first)}
     starts = {start for start in starts if all(h.startswith(start) and h != start for h in heads)}

@@ -39,7 +39,8 @@ def hand_ins(course: Course, lab: str) -> dict[str, HandIn]:
         each.extension = _moment(timestamps.from_lms(record.extension))
         source = next((member for member in (student, *members) if member in by_hand), student)
         if work := record.work:
-            each.late, each.place = work.late, None if work.place is None else roster.attempts[work.place]
+            each.late = work.late
+            each.place = None if work.place is None else roster.attempts[work.place]
             each.replaces = _moment(work.time if source in by_hand and work.time else work.replaces)
         if work and work.time and source not in by_hand:
             each.time = _moment(work.time)

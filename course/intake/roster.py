@@ -170,7 +170,8 @@ def _decode(content: bytes, path: Path) -> Roster:
 
 def read_roster(course: Course, lab: str, *, to_change: bool = False) -> Roster:
     """Unless it is `to_change`, every caller gets the same object."""
-    path, decode = roster_path(course, lab), _decode.__wrapped__ if to_change else _decode
+    path = roster_path(course, lab)
+    decode = _decode.__wrapped__ if to_change else _decode
     return decode(path.read_bytes(), path) if path.exists() else Roster()
 
 

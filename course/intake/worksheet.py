@@ -26,7 +26,8 @@ def participants(table: Table) -> dict[int, str]:
     translated = len(words) == 1 and letters(table.header[column]) not in HEADERS and len(table.header) >= 7
     if not (translated or any(re.match(PARTICIPANT, word) for word in words)):
         return {}
-    for index in sorted(cells.keys() - found.keys()):
+    if odd := cells.keys() - found.keys():
+        index = min(odd)
         advice = "Delete the row, or download the worksheet again."
         raise table.fault(index, f"{cells[index]!r} is not an identifier such as 'Participant 123'. {advice}")
     return {index: match[2] for index, match in found.items()}

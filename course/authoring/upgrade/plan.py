@@ -78,7 +78,8 @@ def plan_upgrade(course: Course, release: Distribution, typed: Sequence[str] = (
             "Nothing was changed. Install the newer release."
         )
     course.settings  # noqa: B018  Names a mistake in course.toml.
-    plan, base, new = Upgrade((old.version, release.version)), old.files(), release.files()
+    plan = Upgrade((old.version, release.version))
+    base, new = old.files(), release.files()
     before = read_files(course.root, {*TRACKED, *_of_no_lab(base | new)})
     after, plan.conflicts = merge_files(_of_no_lab(base), before, _of_no_lab(new))
     after = {name: content for name, content in after.items() if not vendor.OURS.fullmatch(name)}
@@ -87,8 +88,9 @@ def plan_upgrade(course: Course, release: Distribution, typed: Sequence[str] = (
     offered = {lab for name in new if (lab := _lab_of(name)) and name == f"source/{lab}/{lab}.ipynb"}
     every_lab = sorted({*offered, *course.labs}, key=by_number)
     named = {choose_lab(name, every_lab, course.root / "source") for name in typed}
-    in_use, bases, widgets = _in_use(course), vendor.own_bases(course), new.get(WIDGETS, b"")
+    in_use = _in_use(course)
     held = dict.fromkeys(set(every_lab) - named, Fate.NOT_NAMED) if named else in_use
+    bases, widgets = vendor.own_bases(course), new.get(WIDGETS, b"")
 
     for lab in every_lab:
         lab_base, theirs = in_present_form(bases.get(lab, _of_lab(base, lab)), widgets), _of_lab(new, lab)
