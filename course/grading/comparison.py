@@ -59,8 +59,8 @@ def reading(read: Function, value: Any) -> Any:
         return mismatch
 
 
-@functools.lru_cache(maxsize=16384)
 def expected_of(reference: Function, job: bytes, read: Function) -> Any:
+    """It is read afresh each time, since a grader's `read` may depend on a loop's variable."""
     expected = reading(read, copy.deepcopy(result_of(reference, job)))
     if isinstance(expected, Mismatch):
         raise TypeError(f"`read` rejects the reference's own result: {expected}")

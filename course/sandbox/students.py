@@ -4,7 +4,7 @@ import contextlib
 import pickle
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
-from typing import Any, Protocol
+from typing import Any
 
 from course.reader.model import Statement, Submission
 from course.runner.loader import Failure, GaveUp, Loader, Trouble
@@ -14,23 +14,6 @@ from course.sandbox.host import Host
 from course.sandbox.process import Stopped, StudentProcess
 from course.sandbox.wire import Reply
 from course.settings import Limits
-
-
-class StudentCode(Protocol):
-    met_the_seal: set[str]  # Puzzles that were sent a sealed input, and so get no further try of any kind.
-
-    def begin(self, puzzle: str) -> bool:
-        """Start the puzzle's clock, and say whether it has an answer."""
-
-    def request(self, action: str, puzzle: str, *details: Any) -> Reply:
-        """`puzzle` may be another than the one begun. If that takes another process, handles are lost."""
-
-    def finish(self, may_be_sealed: bool, was_sealed: bool) -> None:
-        """The puzzle is over. Its grader `may_be_sealed`; if it `was_sealed`, sealed inputs were sent."""
-
-    def with_stand_ins(
-        self, source: str, names: list[str]
-    ) -> contextlib.AbstractContextManager["StudentCode"]: ...
 
 
 def _without_fault(reply: Reply) -> Reply:
@@ -83,7 +66,7 @@ class IsolatedStudent:
         self.runs: dict[str, Run] = {name: first_run(submission, name) for name in submission.answers}
         self.loader = Loader(submission, self._start, limits.notebook_seconds)
         self.met_a_version: set[str] = set()  # Puzzles that asked a library for something that it lacks.
-        self.met_the_seal: set[str] = set()
+        self.met_the_seal: set[str] = set()  # Puzzles that had a sealed input, and so get no further try.
         self._stand_ins: tuple[str, list[str]] | None = None
         self._puzzle, self._needs_restart = "", False
 
@@ -101,6 +84,7 @@ class IsolatedStudent:
             raise Stopped("crashed", str(cause)) from None
 
     def begin(self, puzzle: str) -> bool:
+        """Start the puzzle's clock, and say whether it has an answer."""
         self._puzzle = puzzle
         return self._begin(puzzle, self.runs[puzzle])
 
@@ -117,6 +101,7 @@ class IsolatedStudent:
                 yield run
 
     def request(self, action: str, puzzle: str, *details: Any) -> Reply:
+        """`puzzle` may be another than the one begun. If that takes another process, handles are lost."""
         for run in self._runs_for(puzzle):
             if self.loader.is_closed or self.loader.loaded != run:
                 self._begin(puzzle, run)
@@ -128,6 +113,7 @@ class IsolatedStudent:
         return reply
 
     def finish(self, may_be_sealed: bool, was_sealed: bool) -> None:
+        """The puzzle is over. Its grader `may_be_sealed`; if it `was_sealed`, sealed inputs were sent."""
         self.met_the_seal.update([self._puzzle] if was_sealed else [])
         if may_be_sealed or was_sealed or self._needs_restart:
             self.close()
@@ -177,3 +163,6 @@ class LocalStudent:
             for name in names:
                 del namespace[name]
             namespace.update(own)
+
+
+StudentCode = IsolatedStudent | LocalStudent

@@ -41,7 +41,7 @@ def chi_squares(case, rows, shortcut_on):
     return tested, ((observed - expected) ** 2 / expected).sum(axis=(0, 1)), np.count_nonzero(used_by)
 
 
-def significant(case, rows, n_tests, shortcut_on):
+def passing_words(case, rows, n_tests, shortcut_on):
     """The words that pass on these rows. `n_tests(tested, seen, in_case)` gives the divisor of alpha."""
     # A threshold, because the best k words nearly always end in a tie, which fair methods break differently.
     (counts, labels), (tested, statistics, seen) = table_of(case), chi_squares(case, tuple(rows), shortcut_on)
@@ -70,10 +70,10 @@ def words_tested(tested, seen, in_case):
 
 def numbers(case, n_tests=words_tested, *, once=False, folds="site_fold", average=mean_of, shortcut_on=""):
     overall, splits = (
-        significant(case, np.arange(len(case.reports)), n_tests, shortcut_on),
+        passing_words(case, np.arange(len(case.reports)), n_tests, shortcut_on),
         case.splits(folds),
     )
-    chosen = [overall if once else significant(case, train, n_tests, shortcut_on) for train, _ in splits]
+    chosen = [overall if once else passing_words(case, train, n_tests, shortcut_on) for train, _ in splits]
     accuracy = average([naive_bayes_hits(case, *split, words) for split, words in zip(splits, chosen)])
     return {"case": case.code, "significant": len(overall), "accuracy": accuracy, "words": len(chosen[0])}
 

@@ -52,6 +52,19 @@ def test_a_right_answer_passes(mean_of):
     assert mean_of("return np.mean(values)").credit == 1
 
 
+def test_a_reader_that_depends_on_a_loop_reads_the_reference_each_time(grade, bundle):
+    grader = b"""
+def test_scaled(answer):
+    def read(result):
+        return result * factor
+
+    for factor in (1, 2):
+        answer.compare([2, 4], read=read)
+"""
+    using = replace(bundle, graders=bundle.graders | {"test_mean.py": grader})
+    assert grade(notebook(), using).puzzles["mean"].credit == 1
+
+
 def test_the_smallest_failing_input_is_shown_as_code_that_gives_the_same_result(mean_of):
     body = "print(len(values)); return np.mean(values) + (len(values) > 3)"
     result = mean_of(body)
