@@ -94,7 +94,7 @@ def choosing(course: Course, command: str, table_command: str, switch: bool) -> 
     if own is None or (own.is_same_corpus(before) and not own.is_same_corpus(now)):
         STORED.write(course.root / RECORD, now)
     elif own.is_same_corpus(now):
-        had_table = own.site_table in (None, before and before.site_table)
+        had_table = own.site_table is None or (before is not None and before.site_table == own.site_table)
         if had_table and now.site_table != own.site_table:
             own.site_table, own.site_table_command = now.site_table, now.site_table_command
         if own.id is None:

@@ -25,7 +25,7 @@ REPEATED_PATIENT = "Kept, though the patient is repeated (all of a patient's rep
 
 def fetch_corpus(course: Course, *, switch: bool = False) -> list[str]:
     """As `import_corpus`, for the publisher's own files."""
-    cache, sites, notes = course.root / "data" / "downloads", None, []
+    cache = course.root / "data" / "downloads"
     try:
         reports, labels = (tcga.download(file, cache) for file in (tcga.REPORTS, tcga.LABELS))
     except CourseError as error:
@@ -34,9 +34,10 @@ def fetch_corpus(course: Course, *, switch: bool = False) -> list[str]:
             "course data import FILE --labels FILE --sites FILE"
         ) from None
     try:
-        sites = tcga.download(tcga.SITES, cache)
+        sites, notes = tcga.download(tcga.SITES, cache), []
     except CourseError as error:  # It lies with another publisher, and only one lab needs it.
-        notes.append(f"{error} The reports are used without it. Run `course data fetch` again later.")
+        sites = None
+        notes = [f"{error} The reports are used without it. Run `course data fetch` again later."]
     return notes + import_corpus(course, reports, labels, sites, switch=switch, command=identity.FETCH)
 
 

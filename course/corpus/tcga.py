@@ -78,22 +78,25 @@ def origin_of(reports: pd.DataFrame) -> Origin:
 
 def download(file: Download, cache: Path) -> Path:
     """The cached copy of `file`, downloaded first if it is absent or fails its checksum."""
-    url, path, chunks = urljoin(PUBLISHER, file.path), cache / Path(file.path).name, []
+    url, path = urljoin(PUBLISHER, file.path), cache / Path(file.path).name
     if path.is_file() and file.is_intact(path.read_bytes()):
         return path
+    content = b""
     try:
         response = requests.get(url, stream=True, timeout=30)
         with response, progress(f"Downloading {path.name}", file.size) as advance:
             response.raise_for_status()
             for chunk in response.iter_content(2**16):
-                chunks.append(chunk)
+                content += chunk
+                if len(content) > file.size:  # It is another file, and may have no end.
+                    break
                 advance(len(chunk))
     except requests.HTTPError:
         cause = f"the server refused ({response.status_code} {response.reason})"
     except requests.RequestException as error:
         cause = f"the connection failed or broke off ({type(error).__name__})"
     else:
-        if file.is_intact(content := b"".join(chunks)):
+        if file.is_intact(content):
             write_whole(path, content)
             return path
         cause = "what arrived has the wrong checksum, so it is damaged or is another file"

@@ -43,13 +43,14 @@ class PublicCheck:
     form_only: bool = False  # Only the grader can tell whether the answer is right.
 
     def run(self) -> tuple[State, str]:
-        puzzle, namespace, found = self.puzzle, self.body.__globals__, watch.Breaches()
+        puzzle, namespace = self.puzzle, self.body.__globals__
         if holds_merge_markers(puzzle, namespace.get("In")):
             return "failed", MERGE
         if puzzle not in namespace:
             return "not attempted", NOT_DEFINED.format(puzzle)
         if not callable(namespace[puzzle]):
             return "failed", f"the name `{puzzle}` now holds a value. Run the cell that defines it again."
+        found = watch.Breaches()
         try:
             # nbgrader fails a cell that writes to stderr, and warnings cost nothing here.
             with contextlib.redirect_stderr(sys.stdout):

@@ -1,3 +1,4 @@
+import contextlib
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -16,10 +17,13 @@ class Publisher(BaseHTTPRequestHandler):
         if fault == "hangs up":
             return
         self.send_response(404 if fault == "not found" else 200)
-        if fault != "no length":
+        if fault not in ("no length", "endless"):
             self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         self.wfile.write({"cut short": content[:9], "altered": content.lower()}.get(fault, content))
+        with contextlib.suppress(ConnectionError):
+            while fault == "endless":
+                self.wfile.write(bytes(2**16))
 
     def log_message(self, *args):
         pass
@@ -72,7 +76,13 @@ def test_only_what_the_cache_lacks_or_has_damaged_is_downloaded(here, cli, statu
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [("not found", "404"), ("altered", "checksum"), ("cut short", "broke off"), ("hangs up", "connection")],
+    [
+        ("not found", "404"),
+        ("altered", "checksum"),
+        ("cut short", "broke off"),
+        ("hangs up", "connection"),
+        ("endless", "checksum"),
+    ],
 )
 def test_a_failed_download_leaves_the_corpus_as_it_was(here, cli, status, publisher, fault, cause):
     before, publisher.fault = status(), fault

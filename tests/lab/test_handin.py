@@ -14,8 +14,11 @@ import pytest
 from course.lab import check_notebook, checks
 from course.lab.__main__ import main
 from course.lab.handin import live, released
+from course.lab.handin.processes import FreshProcess
 from course.lab.versions import Environment
 from course.reader.model import Unreadable
+from course.reader.outline import Outline
+from course.reader.statements import parse_cell
 from tests import tiny
 
 BLANK = dict.fromkeys(tiny.PUZZLES)
@@ -250,3 +253,15 @@ def test_a_line_that_the_graders_versions_lack_is_named(
     _, said = report(tiny.notebook(shout=f"from sklearn.model_selection import KFold as Folds\n{shout}"))
     assert words in said and "✓ total: passed" in said
     assert ("✓ shout: passed" in said) == ("warn" in line)
+
+
+@pytest.mark.slow
+def test_the_other_process_ends_with_its_parent_though_a_thread_still_runs():
+    process = FreshProcess(released.Release(Outline("lab", ())))
+    try:
+        (waits,) = parse_cell("__import__('threading').Timer(600, print).start()")
+        assert process.run(waits, 60)[0] is None
+        process._process.stdin.close()  # As when the kernel is killed.
+        assert process._process.wait(15) is not None
+    finally:
+        process.end()

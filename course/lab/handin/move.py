@@ -86,7 +86,7 @@ class Move:
         statements, answers = self._submission.statements, self._submission.answers.values()
         needed = {statements[at].key for answer in answers for at in answer.uses}
         needed -= self._lab_code.setup | self._lab_code.explore
-        if cell.is_code and (kept := [one.text for one in parse_cell(cell.text) if one.key in needed]):
+        if kept := [one.text for one in cell.statements if one.key in needed]:
             self._added[self._latest].append(_own_cell("\n".join(kept), True, {EXPLORE} & {*cell.tags}))
 
 
@@ -98,7 +98,7 @@ def _could_be(ours: Cell, cell: SavedCell) -> bool:
         # It has all of our lines, whatever was added, and whatever values were typed in.
         given, held = ({TYPED.sub("", line) for line in one.text.split("\n")} for one in (ours, cell))
         return ours.is_workbench or given - {""} <= held
-    names = (f"test_{one.subject}" if one.kind == "check" else one.subject for one in parse_cell(cell.text))
+    names = (f"test_{one.subject}" if one.kind == "check" else one.subject for one in cell.statements)
     return bool(ours.name) and ours.name in names
 
 

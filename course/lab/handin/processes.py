@@ -82,13 +82,11 @@ class FreshProcess:
 
     def check(self, puzzle: str, source: str, seconds: float) -> CheckVerdict:
         reply = self._ask((puzzle, source, seconds), PATIENCE * seconds)
-        if isinstance(reply, Failure):
-            return (
-                too_slow(seconds)
-                if reply.trouble is Trouble.TIMEOUT
-                else CheckVerdict("failed", reply.message)
-            )
-        return reply
+        if not isinstance(reply, Failure):
+            return reply
+        if reply.trouble is Trouble.TIMEOUT:
+            return too_slow(seconds)
+        return CheckVerdict("failed", reply.message)
 
     def end(self) -> None:
         self.alive = False
@@ -117,7 +115,9 @@ def _serve() -> None:
         reply = cause
     except Exception as error:
         reply = CannotRehearse(f"The check itself failed ({error!r}). Tell your instructor.")
-    replies.write(pickle.dumps(reply))
+    with contextlib.suppress(OSError):  # The kernel that asked may be gone.
+        replies.write(pickle.dumps(reply))
+    os._exit(0)  # An ordinary exit would wait for the student's threads.
 
 
 class ThisProcess(Checker):
@@ -139,9 +139,8 @@ class ThisProcess(Checker):
             stack.enter_context(
                 mock.patch.multiple(sys, path=[folder, *sys.path], stdout=nowhere, stderr=nowhere)
             )
-            main = sys.modules["__main__"] = (
-                guest_module()
-            )  # Where pickle looks for the notebook's functions.
+            main = guest_module()
+            sys.modules["__main__"] = main  # Where pickle looks for the notebook's functions.
             super().__init__(release.outline, vars(main))
             self._stack, self.alive = stack.pop_all(), True
 

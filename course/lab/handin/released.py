@@ -14,7 +14,6 @@ from course.reader.answers import NotThisLab, read_answers
 from course.reader.decode import decode
 from course.reader.model import Submission, Unreadable
 from course.reader.outline import STUBS, Outline, OutlineError, read_outline
-from course.reader.statements import parse_cell
 
 FORMAT = 1
 PACKAGED = Path(__file__).parents[1] / "releases"  # Only the student kit has this folder.
@@ -43,7 +42,7 @@ class Copy:
     def __init__(self, path: Path | None, call: str = "check_notebook") -> None:
         self.path, self.content, self.description = live.saved_notebook(path, call)
         self.document = decode(self.content, self.path.name)
-        statements = (one for cell in self.document.cells if cell.is_code for one in parse_cell(cell.text))
+        statements = (one for cell in self.document.cells for one in cell.statements)
         self._checked = {one.subject for one in statements if one.kind == "check"}
         fitting = []
         for release in _in_the_kit() if PACKAGED.is_dir() else _in_the_course(self.path):

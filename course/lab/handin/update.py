@@ -77,10 +77,8 @@ def update_and_report(path: Path | None) -> bool:
         return False
     say(f"✓ Your work in {copy.description} is in the kit's copy of {release.outline.lab} now.")
     say(f"The old file is {kept}.")
-    new = move.submission.answers
-    if changed := [
-        name for name in new if name in old.answers and new[name].digest != old.answers[name].digest
-    ]:
+    before, after = old.answers, move.submission.answers
+    if changed := [name for name in after if name in before and after[name].digest != before[name].digest]:
         say(f"Note: Look at these answers, whose code is not quite as it was: {', '.join(changed)}.")
     if old.lacking:
         say(f"New for you: {', '.join(old.lacking)}.")
