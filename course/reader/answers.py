@@ -19,6 +19,7 @@ from course.reader.written import add_written, read_workbenches
 
 # Neither the warning filters nor, before Python 3.12, the parser can be shared between threads.
 _ONE_AT_A_TIME = threading.Lock()
+RECALLED = re.compile(r"\b(?:Out\[|_)(\d+)")  # IPython's names for what a cell showed: Out[7] and _7.
 
 
 class NotThisLab(Unreadable):
@@ -36,9 +37,14 @@ def read_answers(outline: Outline, content: bytes, filename: str) -> Submission:
 
 
 def _read(outline: Outline, document: Document, filename: str) -> Submission:
-    lab_code, found = lab_code_in(outline), list[Statement]()
+    lab_code = lab_code_in(outline)
+    recalled = {number for cell in document.cells if cell.is_code for number in RECALLED.findall(cell.text)}
+    found: list[Statement] = []
     for at, cell in enumerate(document.cells):
         found += _placed(lab_code, cell, at)
+        if cell.number in recalled and cell.statements and found[-1].is_shown:
+            names = replace(found[-1].names, sets=found[-1].names.sets | {"Out", f"_{cell.number}"})
+            found[-1] = replace(found[-1], names=names, output_number=int(cell.number))
         if len(found) > MOST_STATEMENTS:
             limit = f"{MOST_STATEMENTS:,} statements"
             raise Unreadable(f"{filename!r} holds more than the limit of {limit}. {SHRINK}")
@@ -92,8 +98,9 @@ def _in_text_cells(lab_code: LabCode, document: Document, found: list[Statement]
         inside = parse_cell(source) if wanted else ()
         names = {one.subject for one in inside if one.kind == "definition" and not lab_code.is_stub(one)}
         if revived := [name for name in wanted if name in names]:
-            for one in (one for one in inside if one.subject not in begun - {""}):
-                yield replace(one, cell=at, is_given=one.key in lab_code.setup)
+            for one in inside:
+                if one.subject not in begun - {""}:
+                    yield replace(one, cell=at, is_given=one.key in lab_code.setup)
             begun.update(revived)
             note = f"A text cell was read as code, because it holds the answer to: {', '.join(revived)}."
             document.notes.append(note)

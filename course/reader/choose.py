@@ -100,13 +100,16 @@ def _is_zip(name: str, content: bytes | Unreadable) -> bool:
 
 
 def unpack(files: Mapping[str, bytes], whole: bool = False) -> Files:
-    """The files, and as "work.zip/lab1.ipynb" all that their zips hold. Data is cut short unless `whole`."""
+    """The files, and as "work.zip/lab1.ipynb" all that their zips hold.
+
+    With `whole`, data is not cut short, and a zip in a zip counts as data: the notebook may open it.
+    """
     found: dict[str, bytes | Unreadable] = {}
     allowance = _Allowance()
 
     def add(name: str, content: bytes, depth: int) -> None:
         found[name] = content
-        if not _is_zip(name, content):
+        if not _is_zip(name, content) or (whole and depth):
             return
         if depth == MOST_ZIP_DEPTH:
             raise Unreadable(f"{name!r} is packed more than {MOST_ZIP_DEPTH} zips deep. {ALONE}")
@@ -122,6 +125,8 @@ def unpack(files: Mapping[str, bytes], whole: bool = False) -> Files:
         if any(_is_clutter(part) for part in path.parts if part != ".ipynb_checkpoints"):
             return
         name, wanted = f"{archive}/{path}", whole or _may_be_work(path.name)
+        if name in found:  # Adding to a zip may repeat a name, and either copy may be the one meant.
+            found[f"{archive}/earlier copy {len(found)}/{path}"] = found.pop(name)
         if wanted and member.size > MOST_BYTES:
             found[name] = Unreadable(f"{name!r} {TOO_LARGE}")
             return
@@ -193,8 +198,8 @@ def choose_submission(outline: Outline, files: dict[str, bytes]) -> Submission:
 
     def rank(copy: Submission) -> tuple[bool, ...]:
         name = copy.filename
-        by_name = name == exact, PurePosixPath(name).name == exact, not name.lower().endswith(EXPORT_SUFFIXES)
-        return copy.is_begun, any(copy.work), not _is_backup(name), *by_name
+        is_named, is_export = PurePosixPath(name).name == exact, name.lower().endswith(EXPORT_SUFFIXES)
+        return copy.is_begun, any(copy.work), not _is_backup(name), name == exact, is_named, not is_export
 
     # nbgrader hands in the lab's own modules too.
     ours = {f"{module}.py" for module in lab_code_in(outline).setup_modules}

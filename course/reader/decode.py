@@ -53,6 +53,7 @@ class SavedCell:
         self.stamp = _text_of(metadata.get(STAMP))  # Of the text that it had when it was released.
         # It is a cell of some release of a lab, as it was given out.
         self.is_untouched = not self.marks.get("solution") and self._is_as_stamped()
+        self.number = f"{_field(stored, 'execution_count', float):.0f}"  # The n of its Out[n].
         bundles = _field(stored, "attachments", dict)
         self.attachments = {  # Pasted pictures by name, in base64.
             name: _text_of(picture) for name in bundles for picture in _field(bundles, name, dict).values()
@@ -145,7 +146,7 @@ def _json(text: str) -> Any:
 
 
 def _notebook(stored: Any, notes: list[str]) -> Document:
-    sheets = _field(stored, "worksheets", list) or [stored]
+    sheets = [stored] if _field(stored, "cells") else _field(stored, "worksheets", list)
     listed = [cell for sheet in sheets for cell in _field(sheet, "cells", list)]
     if _field(stored, "cells") == []:
         raise Unreadable(f"is an empty notebook. {HAND_IN}")

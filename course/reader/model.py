@@ -38,6 +38,7 @@ class Statement:
     only_binds: bool = False  # It sets its names, and runs none of the student's code.
     is_inert: bool = False  # A plain `def`, which can neither fail nor take time.
     is_shown: bool = False  # An expression that ends its cell.
+    output_number: int | None = None  # Set where the notebook asks for its value, as Out[7] or _7.
     explores: bool = False  # It is inside `if ready(...):`, or is our own code in an explore cell.
     in_workbench: bool = False
     is_given: bool = False  # Part of the setup or of another locked cell, of any release.

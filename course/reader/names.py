@@ -91,10 +91,9 @@ class NameIndex:
                 self.setters[name].append(at)
             for name in statement.names.changes if statement.kind == "other" else ():
                 self._changers[name].append(at)
+        shown = [at for at, one in enumerate(statements) if one.is_shown]
         for name in OUTPUTS:
-            self.setters[name] = self.setters[name] or [
-                at for at, one in enumerate(statements) if one.is_shown
-            ]
+            self.setters[name] = self.setters[name] or shown
         for puzzle in puzzles:
             # Scratch work such as `idf = idf(counts)` is no definition.
             defining = [at for at in self.setters[puzzle] if puzzle in statements[at].names.functions]

@@ -62,5 +62,6 @@ class Album:
         return f"[picture {self.pictures[question].index(url) + 1}]"
 
     def _leave_out(self, question: str, reason: str) -> str:
-        self.notes.append(f"A picture in the answer to question {question} {reason}.")
+        if (note := f"A picture in the answer to question {question} {reason}.") not in self.notes:
+            self.notes.append(note)
         return "[picture left out]"

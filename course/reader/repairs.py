@@ -20,7 +20,7 @@ def repair_notes(
         yield "The cells have lost their labels; answers were recognized by the functions they define."
     # A puzzle that has no cells may be newer than this copy of the lab.
     held = {one.subject for one in statements} | graded.keys()
-    for puzzle in filter(held.__contains__, lab_code.puzzles):
+    for puzzle in (name for name in lab_code.puzzles if name in held):
         about = [one for one in statements if one.subject == puzzle]
         if puzzle in graded:
             if sum(one.kind == "definition" and not lab_code.is_stub(one) for one in about) > 1:
@@ -32,8 +32,9 @@ def repair_notes(
             if any(one.kind == "broken" and one.text.startswith("def") for one in about):
                 puzzles_with["A copy with a syntax error was ignored"].append(puzzle)
         # An untouched check of another release is as good as today's.
-        ours, checks = lab_code.checks.get(puzzle), (one for one in about if one.kind == "check")
-        if ours and [one.key == ours or cells[one.cell].is_untouched for one in checks] != [True]:
+        ours, checks = lab_code.checks.get(puzzle), [one for one in about if one.kind == "check"]
+        is_as_given = len(checks) == 1 and (checks[0].key == ours or cells[checks[0].cell].is_untouched)
+        if ours and not is_as_given:
             puzzles_with[OTHER_CHECK].append(puzzle)
     yield from (f"{repair}: {', '.join(puzzles)}." for repair, puzzles in puzzles_with.items())
     is_released = any(cells[one.cell].is_untouched for one in statements if one.key in lab_code.setup)

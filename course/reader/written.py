@@ -179,8 +179,9 @@ def add_written(outline: Outline, document: Document, submission: Submission) ->
     labelled = any(part.in_place for parts in found.values() for part in parts)
     strays = [part for part in found.get(ELSEWHERE, []) if len(part.text.split(None, 99)) >= FEWEST_WORDS]
     submission.lacking.extend(name for name in marks.prompts if name not in found)
+    note = submission.notes.append
     for name, prompt in marks.prompts.items():
-        beside, heading, note = found.get(name, []), [], submission.notes.append
+        beside, heading = found.get(name, []), []
         parts = [part for part in beside if _own_words(part.text, prompt)]
         if labelled and not all(part.in_place for part in parts):
             note(f"Text beside the answer cell of question {name} was read as part of the answer.")
@@ -217,4 +218,6 @@ def read_workbenches(outline: Outline, document: Document) -> dict[str, str]:
 
 
 def _cut(code: str) -> str:
-    return code[:LONGEST_WORKBENCH] + "\n# The rest is in the notebook." * (len(code) > LONGEST_WORKBENCH)
+    if len(code) <= LONGEST_WORKBENCH:
+        return code
+    return f"{code[:LONGEST_WORKBENCH]}\n# The rest is in the notebook."

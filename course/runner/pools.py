@@ -45,6 +45,7 @@ class Pool(ThreadPool):
 
 class ProcessPoolExecutor(concurrent.futures.Executor):
     def __init__(self, max_workers: Any = None, mp_context: Any = None, *args: Any, **options: Any) -> None:
+        """The rest are `initializer` and `initargs`, as for a pool."""
         self._pool = Pool(max_workers, *args, **options)
 
     def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> concurrent.futures.Future[Any]:

@@ -36,6 +36,7 @@ class Session:
             exec(self.compile(TransformerManager().transform_cell(cell)), self.namespace)
         self.setup_names = dict(self.namespace)
         self._outputs = {name: self.namespace.get(name) for name in OUTPUTS}
+        self._numbered_outputs = self.namespace.setdefault("Out", {})
         self.patches = Patches()
         self.answers: dict[str, Any] = {}  # The last function that each puzzle's name held.
         self.raised: BaseException | None = None  # By the last call of an answer.
@@ -74,6 +75,8 @@ class Session:
         if value is not None and all(self.namespace.get(name) is old for name, old in self._outputs.items()):
             self._outputs = dict(zip(OUTPUTS, [value, *self._outputs.values()], strict=False))
             self.namespace.update(self._outputs)
+        if value is not None and (number := statement.output_number):
+            self._numbered_outputs[number] = self.namespace[f"_{number}"] = value
         self.note_answers(self._puzzles)
         return raised
 

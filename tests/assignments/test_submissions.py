@@ -285,3 +285,10 @@ def test_a_faulty_source_is_named(tmp_path, edit, message):
     course.source(HW).write_text(json.dumps(notebook))
     with pytest.raises(CourseError, match=f"hw1.ipynb.*{message}"):
         release_files(course, HW)
+
+
+def test_a_zip_of_data_inside_the_zip_of_the_work_stays_closed(tmp_path):
+    data = zipped(tmp_path / "data.zip", {f"{number}.png": b"" for number in range(2_001)}).read_bytes()
+    work = zipped(tmp_path / "packed", {"hw1.ipynb": b"{}", "data.zip": data}).read_bytes()
+    found = unpacked({"work.zip": work}, tmp_path, [])
+    assert found.keys() == {"work.zip", "work.zip/hw1.ipynb", "work.zip/data.zip"}

@@ -130,3 +130,12 @@ def test_accidents_of_each_kind_in_one_batch(tmp_path):
     scores = {student: row["score"] for student, row in json.loads(printed)["students"].items()}
     assert scores == {f"s{number:02}": score for number, (_, score) in enumerate(cases)}
     assert all(path.read_bytes() == content for path, content in paths.items())
+
+
+@pytest.mark.parametrize("tags", [[], ["explore", "workbench"]])
+@pytest.mark.parametrize("one", ["Out[7]", "_7"])
+def test_an_answer_may_use_what_a_cell_showed_by_its_number(grade, one, tags):
+    document = notebook(total=f"ONE = {one}\ndef total(values): return sum(values) * ONE")
+    shown = [cell(text, tags=tags) | {"execution_count": n} for n, text in [(7, "x = 3\nx - 2"), (8, "5")]]
+    document["cells"][2:2] = shown
+    assert grade(document).score == 6

@@ -131,3 +131,24 @@ def test_written_answers_in_another_file_are_not_lost_without_a_note():
     assert choose_submission(OUTLINE, files).notes == [
         "'text.ipynb' holds different answers and was not graded."
     ]
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_a_zip_that_holds_one_name_twice_is_ambiguous_unless_the_answers_are_equal():
+    def appended(*copies):
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as archive:
+            for content in copies:
+                archive.writestr("lab0.ipynb", content)
+        return {"a.zip": buffer.getvalue()}
+
+    for copies in [(RIGHT, DRAFT), (DRAFT, RIGHT, RIGHT)]:
+        with pytest.raises(Unreadable, match="ambiguous"):
+            choose_submission(OUTLINE, appended(*copies))
+    for copies in [(RIGHT, RIGHT), (RIGHT, BLANK)]:
+        assert choose_submission(OUTLINE, appended(*copies)).answers["double"].code == DOUBLE
+
+
+def test_cells_count_before_worksheets():
+    content = b'{"worksheets": [{"cells": []}], ' + RIGHT.lstrip()[1:]
+    assert choose_submission(OUTLINE, {"lab0.ipynb": content}).answers["double"].code == DOUBLE
