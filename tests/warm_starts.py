@@ -2,7 +2,7 @@
 
 The tests start hundreds of these, and each would spend two seconds on the same imports. A forked one is still
 a child of its caller, with the command, variables, folder and open files that the caller gave to `Popen`.
-Only libraries are imported ahead, never this project's code.
+A kernel gets only libraries ahead. A worker gets what it does anyway before it is told its lab.
 
 These start cold, as they do for a user: whatever runs with a PYTHONPATH or in another environment, whatever
 a new `course` process starts, and everything in a test file that uses the `cold_starts` fixture.
@@ -14,7 +14,9 @@ import fcntl
 import gc
 import inspect
 import json
+import logging
 import os
+import pkgutil
 import re
 import runpy
 import socket
@@ -22,7 +24,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-from importlib import import_module
 from types import ModuleType, SimpleNamespace
 from unittest import mock
 
@@ -37,14 +38,25 @@ SCIENCE = [
 ]
 KERNEL = ["ipykernel.ipkernel", "ipykernel.debugger"]
 NBVAL = "nbval.plugin"
-# What to import ahead, by a pattern in the command. A guarded process gets no more than it would import
+# What to import or call ahead, by a pattern in the command. A guarded process gets only what it would have
 # before its guards are up, so the tests still show what can be imported behind them.
 LIBRARIES = {
-    "course.grading.worker": SCIENCE,
+    "course.grading.worker": ["course.grading.worker", "course.sandbox.parent:warm_up"],
     "course.assignments.kernel": KERNEL,
-    f"ipykernel_launcher|{NBVAL}": [*SCIENCE, *KERNEL, "ipywidgets", "nbformat", "pytest"],
+    f"ipykernel_launcher|{NBVAL}": [
+        *SCIENCE,
+        *KERNEL,
+        "ipywidgets",
+        "matplotlib.pyplot",
+        "nbformat",
+        "pytest",
+    ],
 }
-READ_AT_IMPORT = re.compile(r"PYTHON|LD_|MALLOC_|JOBLIB_|.*_THREADS$")
+READ_AT_IMPORT = re.compile(r"PYTHON|LD_|MALLOC_|JOBLIB_|MPL|.*_THREADS$")
+SET_BY_IPYKERNEL = {
+    "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+    "PYDEVD_DISABLE_FILE_VALIDATION": "1",
+}
 PR_SET_CHILD_SUBREAPER = 36
 LONGEST_REQUEST, MOST_FILES = 2**17, 16
 PYTHON = sys.executable
@@ -106,7 +118,7 @@ def _new_template(kind):
         ours.send(kind.encode())
         process = subprocess.Popen(
             [PYTHON, *flags, "-c", code],
-            env=variables | {"PYDEVD_DISABLE_FILE_VALIDATION": "1"},  # As ipykernel sets it.
+            env=SET_BY_IPYKERNEL | variables,
             cwd="/",
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
@@ -140,8 +152,11 @@ def be_template(descriptor):
     kind = caller.recv(LONGEST_REQUEST).decode()
     sys.modules["rfc3987_syntax"] = None
     gc.disable()
-    for name in json.loads(kind)[2]:
-        import_module(name)
+    # On a new machine, Matplotlib announces its one search for fonts.
+    with mock.patch.object(logging.getLogger("matplotlib.font_manager"), "disabled", True):
+        for found in map(pkgutil.resolve_name, json.loads(kind)[2]):
+            if callable(found):
+                found()
     gc.freeze()
     gc.enable()
     caller.send(b"!")
@@ -175,8 +190,7 @@ def _serve(caller, kind):
     _take_over(request, files)
     if NBVAL in " ".join(request.command):
         _become_caller(kind)
-    _run(*request.command)
-    sys.exit()
+    _exit(_run(*request.command))
 
 
 def _take_over(request, files):
@@ -207,9 +221,25 @@ def _become_caller(kind):
 
 
 def _run(flag, target, *arguments):
+    """Returns the exit code."""
     sys.argv = [flag, *arguments]
     sys.modules["warm_starts"], sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-    if flag == "-m":
-        runpy.run_module(target, run_name="__main__", alter_sys=True)
-    else:
-        exec(compile(target, "<string>", "exec"), vars(sys.modules["__main__"]))
+    try:
+        if flag == "-m":
+            runpy.run_module(target, run_name="__main__", alter_sys=True)
+        else:
+            exec(compile(target, "<string>", "exec"), vars(sys.modules["__main__"]))
+    except SystemExit as end:
+        if isinstance(end.code, int | None):
+            return end.code or 0
+        raise
+    return 0
+
+
+def _exit(code):
+    """As Python does, but without taking thousands of modules apart."""
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    for stream in (sys.__stdout__, sys.__stderr__):
+        stream.flush()
+    os._exit(code)
