@@ -37,6 +37,16 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: (item.path.name != "test_real_course.py", item.path not in slow))
 
 
+@pytest.fixture
+def cold_start():
+    """For a test of what a process holds as it starts, or one that counts this process's children."""
+    from course.grading.engine import close_workers
+
+    close_workers()
+    with warm_starts.turned_off():
+        yield
+
+
 @pytest.fixture(scope="module")
 def cold_starts():
     """For tests of what a process holds or does as it starts."""

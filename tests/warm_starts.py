@@ -5,7 +5,7 @@ a child of its caller, with the command, variables, folder and open files that t
 A kernel gets only libraries ahead. A worker gets what it does anyway before it is told its lab.
 
 These start cold, as they do for a user: whatever runs with a PYTHONPATH or in another environment, whatever
-a new `course` process starts, and everything in a test file that uses the `cold_starts` fixture.
+a new `course` process starts, and everything in a test that uses the `cold_start` fixture.
 """
 
 import atexit
