@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,6 +17,11 @@ def write_whole(path: Path, content: bytes | str, *, durable: bool = False) -> N
     """Replace `path` in one step. `durable` also waits for the disk, for what cannot be made again."""
     with staged(path, content, durable=durable):
         pass
+
+
+def write_files(home: Path, files: Mapping[str, bytes | str]) -> None:
+    for name, content in files.items():
+        write_whole(home / name, content)
 
 
 @contextmanager

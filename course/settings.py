@@ -1,6 +1,5 @@
 """course.toml. A mistake in it is named with its key."""
 
-import difflib
 import math
 import tomllib
 from collections.abc import Collection, Mapping
@@ -8,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from course.errors import CourseError
+from course.errors import CourseError, did_you_mean
 from course.migrations.settings import migrate
 from course.stored import Format
 from course.text import decode_text
@@ -51,8 +50,7 @@ def section(value: Any, key: str, known: Collection[str] | None = None) -> Mappi
         raise mistake(key, f"must be a section. Write [{key}] on a line of its own, with its keys below.")
     for name in value:
         if known is not None and name not in known:
-            close = difflib.get_close_matches(name, known, n=1)
-            advice = f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(known)}."
+            advice = did_you_mean(name, known, f"Use one of: {', '.join(known)}.")
             raise mistake(f"{key}.{name}".lstrip("."), f"is not a setting. {advice}")
     return value
 

@@ -47,16 +47,6 @@ def cold_start():
         yield
 
 
-@pytest.fixture(scope="module")
-def cold_starts():
-    """For tests of what a process holds or does as it starts."""
-    from course.grading.engine import close_workers
-
-    close_workers()
-    with warm_starts.turned_off():
-        yield
-
-
 @pytest.fixture(scope="session")
 def tcga():
     folder = Path(os.environ.get("HELD_OUT_TCGA", ROOT.parent / "shared" / "tcga"))

@@ -19,7 +19,7 @@ from nbgrader.preprocessors import Execute
 
 from course.corpus.store import open_folder
 from course.folder import Course
-from course.grading.engine import PACKAGE, environment
+from course.grading.engine import environment, import_paths
 from course.sandbox.parent import WATCH_EVERY, over_limit
 
 START = (
@@ -99,10 +99,9 @@ class GuardedManager(AsyncKernelManager):
     def format_kernel_cmd(self, extra_arguments: list[str] | None = None) -> list[str]:
         course = self.course
         settings = json.dumps(asdict(course.settings.limits)), open_folder(course), course.root
-        paths = [entry for entry in sys.path if os.path.isabs(entry) and Path(entry) != course.root]
         # Without -s and -P, Python would run files from the student's folder before the guards are up.
         start = sys.executable, "-s", "-P", "-c", START, self.connection_file
-        return list(map(str, [*start, *settings, *paths, PACKAGE.parent]))
+        return list(map(str, [*start, *settings, *import_paths()]))
 
 
 class GuardedExecute(PlainExecute):

@@ -14,7 +14,6 @@ import jinja2
 
 from course.authoring.wheel import pack_wheel
 from course.errors import CourseError
-from course.files import write_whole
 from course.grading.digests import files_under
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -82,11 +81,6 @@ def read_files(home: Path, entries: Iterable[str]) -> Files:
             files[entry] = (home / entry).read_bytes()
         files |= {f"{entry}/{name}": content for name, content in files_under(home / entry).items()}
     return files
-
-
-def write_files(home: Path, files: Mapping[str, bytes | str]) -> None:
-    for name, content in files.items():
-        write_whole(home / name, content)
 
 
 def remove(home: Path, path: Path) -> None:

@@ -1,14 +1,14 @@
 """Lifts the known answers out of grader files, each with all that it uses, without running the files."""
 
 import ast
-import symtable
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from course.authoring.mutants import changed
 from course.errors import CourseError
+from course.reader.names import global_names
 
 
 @dataclass(frozen=True)
@@ -21,20 +21,11 @@ class KnownAnswer:
     when: str | None = None
 
 
-def _globals_used(source: str) -> set[str]:
-    def walk(table: symtable.SymbolTable) -> Iterator[str]:
-        yield from (s.get_name() for s in table.get_symbols() if s.is_global() and s.is_referenced())
-        for child in table.get_children():
-            yield from walk(child)
-
-    return set(walk(symtable.symtable(source, "<grader>", "exec")))
-
-
 def _is_mark(decorator: ast.expr) -> bool:
     return ast.unparse(getattr(decorator, "func", decorator)).rpartition(".")[2] in ("wrong", "right")
 
 
-class Statement:
+class GraderStatement:
     """One at the top of a file. Its @wrong and @right decorators are taken off, and kept as `marks`."""
 
     def __init__(self, node: Any) -> None:
@@ -42,9 +33,8 @@ class Statement:
         self.marks = [decorator for decorator in decorators if _is_mark(decorator)]
         node.decorator_list = [decorator for decorator in decorators if not _is_mark(decorator)]
         self.node, self.source = node, ast.unparse(node)
-        symbols = symtable.symtable(self.source, "<grader>", "exec").get_symbols()
-        self.sets = {symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()}
-        self.reads = _globals_used(self.source)
+        names = global_names(self.source)
+        self.sets, self.reads = names.sets, names.reads
         self.is_import = isinstance(node, (ast.Import, ast.ImportFrom))
 
 
@@ -61,26 +51,26 @@ class Module:
             raise CourseError(f"{path}: {error.msg}. Fix line {error.lineno}.") from None
         except ValueError:
             raise CourseError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
-        self.path, self.statements = path, list[Statement]()
+        self.path, self.statements = path, list[GraderStatement]()
         for node in ast.parse(text).body:
             if isinstance(node, (ast.Import, ast.ImportFrom)):  # An answer takes only the names that it uses.
-                self.statements += [Statement(changed(node, names=[alias])) for alias in node.names]
+                self.statements += [GraderStatement(changed(node, names=[alias])) for alias in node.names]
             else:
-                self.statements.append(Statement(node))
+                self.statements.append(GraderStatement(node))
 
     def value(self, expression: ast.expr) -> Any:
         """Of an expression at the top level. Only the statements that it uses are run."""
         source, namespace = ast.unparse(expression), dict[str, Any]()
-        needed = self.needs(_globals_used(source))
+        needed = self.needs(global_names(source).reads)
         try:
             exec("\n".join(statement.source for statement in needed), namespace)
             return eval(source, namespace)
         except Exception as error:
             raise CourseError(f"{self.path}: {error!r}. Fix line {expression.lineno}.") from None
 
-    def needs(self, wanted: set[str], above: tuple[Path, ...] = ()) -> list[Statement]:
+    def needs(self, wanted: set[str], above: tuple[Path, ...] = ()) -> list[GraderStatement]:
         """The statements that make the `wanted` names, in the file's order."""
-        found: set[Statement] = set()
+        found: set[GraderStatement] = set()
         while more := {statement for statement in self.statements if statement.sets & wanted} - found:
             found |= more
             wanted = wanted.union(*(statement.reads for statement in more))
@@ -89,14 +79,14 @@ class Module:
             needed += self._for_students(statement, above) if statement.is_import else [statement]
         return list({statement.source: statement for statement in needed}.values())
 
-    def _for_students(self, statement: Statement, above: tuple[Path, ...]) -> list[Statement]:
+    def _for_students(self, statement: GraderStatement, above: tuple[Path, ...]) -> list[GraderStatement]:
         """An import, or the code that it stands for."""
         (alias,) = statement.node.names
         module = getattr(statement.node, "module", alias.name) or ""
         beside = self.path.with_name(f"{module}.py")
         if beside.is_file() and isinstance(statement.node, ast.ImportFrom) and beside not in above:
             renaming = ast.parse(f"{alias.asname} = {alias.name}" if alias.asname else "").body
-            return [*Module(beside).needs({alias.name}, (*above, self.path)), *map(Statement, renaming)]
+            return [*Module(beside).needs({alias.name}, (*above, self.path)), *map(GraderStatement, renaming)]
         if beside.is_file() or (module.startswith("course.") and not module.startswith("course.lab")):
             fix = f"Write `from {module} import ...`" if beside.is_file() else "Do without it"
             raise CourseError(
@@ -141,7 +131,7 @@ def _excerpt(grader: Module, function: str, puzzle: str, reference: str, taken: 
         elif statement.source != "import reference":
             imports.append(statement.source)
     definitions = [_renamed(source, names | {function: puzzle}) for source in definitions]
-    if original in _globals_used("\n".join(definitions)):
+    if original in global_names("\n".join(definitions)).reads:
         definitions.insert(0, _renamed(reference, {puzzle: original}))
     return "\n\n\n".join(filter(None, ["\n".join(imports), *definitions]))
 

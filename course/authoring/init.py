@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 
 from course import releases
-from course.authoring.content import Files, read_files, this_release, write_files
+from course.authoring.content import Files, read_files, this_release
 from course.authoring.course_toml import for_a_new_term
 from course.authoring.upgrade.vendor import vendored
 from course.corpus.identity import recorded
 from course.corpus.store import files_in_use
 from course.errors import CourseError
+from course.files import write_files
 from course.folder import TRACKED, Course, is_own_name
 from course.gitignore import with_our_rules
 from course.outputs import check_output

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from course import clock
 from course.assignments.release import release_files
-from course.authoring.content import Files, filled, read_files, remove, template, write_files
+from course.authoring.content import Files, filled, read_files, remove, template
 from course.authoring.gates.kit import faults_in_wheel
 from course.authoring.gates.secrets import sealed_reports, secrets
 from course.authoring.generate import is_release_current
@@ -13,6 +13,7 @@ from course.authoring.kit_wheel import corpus_credit, kit_wheel, needs_corpus
 from course.authoring.notebooks import Master, without_assignments
 from course.corpus.identity import require_own_corpus
 from course.errors import CourseError
+from course.files import write_files
 from course.folder import Course
 from course.grading.bundle import needs_site_table
 from course.grading.digests import digest_of

@@ -2,9 +2,9 @@
 
 import base64
 import hashlib
-import io
-import zipfile
 from collections.abc import Mapping
+
+from course.reader import zips
 
 TAG = "py3-none-any"
 WHEEL = f"Wheel-Version: 1.0\nGenerator: held-out\nRoot-Is-Purelib: true\nTag: {TAG}\n"
@@ -17,22 +17,7 @@ def pack_wheel(stem: str, files: Mapping[str, bytes], about: Mapping[str, str]) 
     entries |= {f"{info}/{name}": text.encode() for name, text in {**about, "WHEEL": WHEEL}.items()}
     record = [f'"{name}",sha256={_digest(content)},{len(content)}\n' for name, content in entries.items()]
     entries[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
-    return f"{stem}-{TAG}.whl", pack_zip(entries)
-
-
-def pack_zip(entries: Mapping[str, bytes]) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in entries.items():
-            entry = zipfile.ZipInfo(name)
-            entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    return packed.getvalue()
-
-
-def unpack_zip(packed: bytes) -> dict[str, bytes]:
-    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
+    return f"{stem}-{TAG}.whl", zips.pack(entries)
 
 
 def _digest(content: bytes) -> str:

@@ -1,6 +1,5 @@
 """The steps of an erasure. The rosters go last, so a run that was killed can be repeated by name."""
 
-import difflib
 import os
 import shutil
 import zipfile
@@ -13,7 +12,7 @@ from pathlib import Path
 from course.erasure import database, rosters
 from course.erasure.lines import without_student
 from course.erasure.traces import Traces
-from course.errors import CourseError
+from course.errors import CourseError, did_you_mean
 from course.files import PARTIAL, write_whole
 from course.folder import TRACKED, Course
 from course.gradebook import extensions, students
@@ -129,8 +128,7 @@ def _find_student(course: Course, typed: str) -> tuple[str, list[Person]]:
     found = {typed} & ids or {student for each in lists for student in Directory(each).called(typed)}
     extended = (student for lab in course.labs for student in extensions.granted(course, lab, Directory({})))
     if not (found or typed in extended or Erased.read(course).is_called(typed)):
-        close = difflib.get_close_matches(typed, ids, n=1)
-        advice = f"Did you mean {close[0]}?" if close else "Give their id, login or email."
+        advice = did_you_mean(typed, ids, "Give their id, login or email.")
         raise CourseError(f"{course.root} has no student {typed!r}. Nothing was changed. {advice}")
     student = only_one(typed, found) or typed
     records = [each[student] for each in lists if student in each]

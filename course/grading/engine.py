@@ -43,6 +43,12 @@ def _guards() -> "Guards":
     return Guards.of_this_system()
 
 
+def import_paths() -> list[str]:
+    """For a process that runs students' code. A course folder's own files must not be importable there."""
+    paths = [entry for entry in sys.path if os.path.isabs(entry)]
+    return [*(entry for entry in paths if not os.path.exists(f"{entry}/course.toml")), str(PACKAGE.parent)]
+
+
 def environment(home: Path) -> dict[str, str]:
     """Built from nothing, so that no variable of the staff's reaches a student."""
     # A forked child hangs if its parent has used OpenMP's threads.
@@ -66,13 +72,12 @@ class Worker:
         self.digest: str | None = None  # Of its bundle.
         self._guards = _guards()
         self._home = Path(tempfile.mkdtemp(prefix="held-out-")).resolve()
-        (self._home / "scratch").mkdir()
-        folders = map(Path, filter(os.path.isabs, sys.path))
-        paths = [folder for folder in folders if not os.path.exists(folder / "course.toml")]
+        for folder in ("scratch", "data/lab", "graders"):
+            (self._home / folder).mkdir(parents=True)
         ours, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", START, str(theirs.fileno()), self._home, *paths, PACKAGE.parent],
+                [sys.executable, "-P", "-c", START, str(theirs.fileno()), self._home, *import_paths()],
                 pass_fds=[theirs.fileno()],
                 env=environment(self._home),
                 cwd=self._home,
@@ -148,7 +153,8 @@ def grade(
     most = sum(bundle.outline.puzzles.values())
     if not files:
         return Result("missing", most, ["Nothing was handed in."])
-    for _ in range(2):  # Once more if the worker died, by the system's memory killer for instance.
+    fault = "the worker process died"
+    for _ in range(2):  # Once more if it died, by the system's memory killer for instance.
         worker, outcome = _borrow(bundle.digest), None
         try:
             outcome = worker.grade(bundle, files, previous, only)
@@ -163,9 +169,10 @@ def grade(
         if isinstance(outcome, Result):
             return replace(outcome, guarded=guarded)
         if cancelled or outcome:
+            fault = outcome or fault
             break
     note = "The grader failed. That is not your fault; staff will fix it and regrade."
-    return Result("grader_error", most, [note], fault=outcome or "the worker process died")
+    return Result("grader_error", most, [note], fault=fault)
 
 
 @atexit.register

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NoReturn
 
+from course.files import write_files
 from course.lab import case_seed
 from course.runner.session import Session
 from course.sandbox import parent as warm_parent
@@ -19,18 +20,11 @@ from course.sandbox.guards import Confinement
 from course.sandbox.host import Host
 
 
-def _write_files(folder: Path, files: dict[str, bytes]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-
-
 def _start_parent(engine: Connection, home: Path) -> Connection:
     warm_parent.warm_up()
     lab, guards = engine.recv()
     os.environ[case_seed.VARIABLE] = lab.case_seed
-    _write_files(home / "data" / "lab", lab.lab_files)
+    write_files(home / "data" / "lab", lab.lab_files)
     sys.path.insert(0, str(home / "data" / "lab"))
     session = Session(lab.setup, lab.puzzles)
     ours, theirs = socket.socketpair()
@@ -60,9 +54,9 @@ def _serve(engine: Connection, home: Path) -> None:
     from course.grading.submission import grade_submission
 
     bundle = engine.recv()
-    _write_files(home / "data", bundle.open_files)
-    _write_files(home / "graders" / bundle.lab, bundle.graders)
-    _write_files(home / "solutions", {"reference.py": bundle.reference})
+    write_files(home / "data", bundle.open_files)
+    write_files(home / "graders" / bundle.lab, bundle.graders)
+    write_files(home / "solutions", {"reference.py": bundle.reference})
     signal.signal(signal.SIGPROF, _too_slow)
     allowance = 60 + max(map(bundle.seconds, bundle.outline.puzzles), default=0)
 

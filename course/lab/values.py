@@ -201,6 +201,8 @@ def difference(got: Any, want: Any, what: str = RESULT, tolerance: float = 1e-6)
 
 
 def _compare(got: Any, want: Any, what: str, tolerance: float) -> None:
+    if type(got) is type(want) and type(want) in (str, int, float) and got == want:
+        return  # The usual case, before the slower questions.
     if sparse.issparse(want):
         got, want = as_sparse(got, what), want.toarray()
     if isinstance(want, np.ndarray) and want.dtype.kind in "biuf":

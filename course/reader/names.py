@@ -44,9 +44,15 @@ def _note_symbols(table: symtable.SymbolTable, names: Names, is_top: bool = True
         _note_symbols(child, names, is_top=False)
 
 
-def names_in(statement: ast.stmt, source: str) -> Names:
-    names, by_string = Names(), BY_STRING.search(source)
+def global_names(source: str) -> Names:
+    """Those that Python's own table of symbols shows it to read and set."""
+    names = Names()
     _note_symbols(symtable.symtable(IN_A_COROUTINE.sub("", source), "<answer>", "exec"), names)
+    return names
+
+
+def names_in(statement: ast.stmt, source: str) -> Names:
+    names, by_string = global_names(source), BY_STRING.search(source)
     match statement:
         case ast.Assign(value=ast.Lambda()):
             names.functions |= names.sets

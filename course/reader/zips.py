@@ -1,9 +1,9 @@
-"""The files in a zip, for every zip that a person made or downloaded. Nothing is unpacked to disk."""
+"""Reads every zip that a person made or downloaded, and writes ours. Nothing is unpacked to disk."""
 
 import io
 import stat
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -53,3 +53,19 @@ def members(source: Path | bytes, *, any_method: bool = False) -> Iterator[list[
             archive = zipfile.ZipFile(file)
         found = (Member(archive, info, any_method) for info in archive.infolist())
         yield [member for member in found if not member.name.endswith("/")]
+
+
+def unpack_ours(packed: bytes) -> dict[str, bytes]:
+    with members(packed) as found:
+        return {member.name: member.read() for member in found}
+
+
+def pack(files: Mapping[str, bytes], programs: Collection[str] = ()) -> bytes:
+    """The same files give the same bytes."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = (0o100755 if name in programs else 0o100644) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()

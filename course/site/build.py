@@ -9,13 +9,14 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from course.authoring.content import Files, write_files
+from course.authoring.content import Files
 from course.authoring.gates.kit import secrets_in_files
 from course.authoring.kit import GUIDE, kit_files
 from course.authoring.notebooks import without_assignments
-from course.authoring.wheel import pack_zip
 from course.errors import CourseError
+from course.files import write_files
 from course.folder import Course
+from course.reader import zips
 from course.releases import labs_for_kit, release
 from course.site.lite import SETTINGS, lite_sources
 from course.site.pages import THEME, page_sources
@@ -46,7 +47,7 @@ def write_site(course: Course, out: Path, labs: Sequence[str]) -> None:
         lite = lite_sources(course, chosen, kit)
         _run(SETTINGS, lite, "jupyterlite_core", "build", "--output-dir", f"{site}/lite")
         # Without .nojekyll, GitHub Pages would leave out the folders that start with _.
-        write_files(site, {"held-out-kit.zip": pack_zip(kit), ".nojekyll": b""})
+        write_files(site, {"held-out-kit.zip": zips.pack(kit), ".nojekyll": b""})
         _publish(site, out, earlier)
     release(course, labs, in_kit=True)
 

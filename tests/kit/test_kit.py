@@ -21,13 +21,13 @@ from course.authoring.build import build_labs
 from course.authoring.gates.kit import PRESENT, lacking_imports, secrets_in_files
 from course.authoring.kit import write_kit
 from course.authoring.validate import kit as kit_faults
-from course.authoring.wheel import unpack_zip
 from course.cli import main
 from course.corpus import store
 from course.errors import CourseError
 from course.folder import Course
 from course.gitignore import RULES
 from course.grading.bundle import load_bundle
+from course.reader import zips
 from course.reader.answers import read_answers
 from course.releases import release, released_labs
 from tests import tiny
@@ -290,7 +290,7 @@ def test_the_gate_passes_a_clean_kit(course):
 
 
 def test_the_kits_own_code_imports_only_what_students_have(course):
-    files = unpack_zip(kit_wheel.kit_wheel(course, [LAB])[1])
+    files = zips.unpack_ours(kit_wheel.kit_wheel(course, [LAB])[1])
     lacking = {name: lacking_imports(code, PRESENT) for name, code in files.items() if name.endswith(".py")}
     # Only the methods that staff's code calls import msgspec.
     assert {name: set(names) for name, names in lacking.items() if names} == {"course/stored.py": {"msgspec"}}
@@ -346,7 +346,7 @@ def test_a_sealed_report_in_an_open_pile_stops_the_kit(course, tmp_path):
 def test_an_unlisted_file_stays_out(course, package):
     for name in ("answers.py", "lab/answers.txt", "lab/.answers.py"):
         (package / name).write_text(SOLUTION)
-    packed = unpack_zip(kit_wheel.kit_wheel(course, [LAB])[1])
+    packed = zips.unpack_ours(kit_wheel.kit_wheel(course, [LAB])[1])
     assert SOLUTION.encode() not in packed.values() and "course/lab/__init__.py" in packed
 
 

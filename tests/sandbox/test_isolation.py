@@ -19,8 +19,6 @@ from course.sandbox.process import TICK, Clock
 from tests.grading.accidents import total_does
 from tests.tiny import LAB, ROOT
 
-pytestmark = pytest.mark.usefixtures("cold_starts")
-
 SYSTEM = Guards.of_this_system()
 guarded = pytest.mark.skipif(bool(SYSTEM.off), reason=f"this system cannot guard: {SYSTEM.off}")
 
@@ -138,7 +136,7 @@ def test_other_processes_are_out_of_reach(confined):
         bystander.communicate(b"\n")
 
 
-def test_the_staffs_variables_and_secrets_are_not_in_the_process(bundle, monkeypatch):
+def test_the_staffs_variables_and_secrets_are_not_in_the_process(bundle, monkeypatch, cold_start):
     monkeypatch.setenv("LMS_TOKEN", "private")
     fresh = replace(bundle, reference=bundle.reference + b"# a new worker")
     assert outcome(fresh, "assert 'LMS_TOKEN' not in os.environ") == "allowed"

@@ -10,9 +10,9 @@ from course import STUDENT_MODULES, STUDENT_PACKAGES
 from course.authoring.content import PACKAGE
 from course.authoring.gates import secrets
 from course.authoring.kit_wheel import REQUIRES, imported_names, libraries_for
-from course.authoring.wheel import unpack_zip
 from course.folder import Course
 from course.grading.libraries import modules_of
+from course.reader import zips
 
 POSIX_ONLY = set("curses fcntl grp posix pty pwd readline resource syslog termios tty".split())
 # The first two come with the declared libraries, and the third is imported only on Colab.
@@ -28,7 +28,7 @@ def lacking_imports(code: bytes, present: set[str]) -> list[str]:
 
 
 def faults_in_wheel(course: Course, labs: list[str], wheel: bytes) -> Iterator[str]:
-    files = unpack_zip(wheel)
+    files = zips.unpack_ours(wheel)
     own = {name.removesuffix(".py"): files[name] for name in files if re.fullmatch(r"[^/]+\.py", name)}
     present = PRESENT | modules_of(libraries_for(course, labs)) | own.keys()
     for module, code in own.items():

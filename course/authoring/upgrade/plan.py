@@ -12,13 +12,13 @@ from course.authoring.course_toml import brought_up_to_date, with_full_lab_names
 from course.authoring.upgrade import vendor
 from course.authoring.upgrade.merge import Conflict, merge_files
 from course.authoring.upgrade.trial import built
-from course.authoring.wheel import pack_zip
 from course.errors import CourseError
 from course.folder import TRACKED, Course, choose_lab
 from course.gitignore import has_other_clones
 from course.gradebook.book import Book
 from course.intake.roster import with_work
 from course.migrations.labs import WIDGETS, in_present_form
+from course.reader import zips
 from course.text import by_number, decode_text
 
 EDITED = ("source", "grader_tests")
@@ -115,7 +115,7 @@ def plan_upgrade(course: Course, release: Distribution, typed: Sequence[str] = (
         if own != as_it_was and lab in course.labs and lab not in plan.faults:
             after |= own | built(course, lab, after | own, run=False)
         if lab in offered and not is_current:
-            after[vendor.base_name(lab)] = pack_zip(dict(sorted(lab_base.items())))
+            after[vendor.base_name(lab)] = zips.pack(dict(sorted(lab_base.items())))
 
     if releases.FILE not in before and Fate.UNKNOWN not in in_use.values():
         after[releases.FILE] = releases.read_releases(course).text().encode()

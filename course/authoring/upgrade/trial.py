@@ -4,10 +4,11 @@ import tempfile
 from pathlib import Path
 
 from course.authoring.build import build_labs
-from course.authoring.content import Files, read_files, write_files
+from course.authoring.content import Files, read_files
 from course.authoring.gates.running import stored_are_solved
 from course.authoring.notebooks import Master
 from course.errors import CourseError
+from course.files import write_files
 from course.folder import Course, is_own_name
 
 

@@ -8,15 +8,13 @@ bases/<lab>.zip                       the base of a lab that an upgrade left alo
 import hashlib
 import json
 import re
-import zipfile
-import zlib
 from pathlib import Path
 
 from course.authoring.content import Distribution, Files
-from course.authoring.wheel import unpack_zip
 from course.errors import CourseError
 from course.folder import Course
 from course.migrations.labs import UNRECORDED_WHEEL
+from course.reader import zips
 from course.stored import Format
 
 DIGEST = "vendor/release.json"
@@ -55,6 +53,6 @@ def own_bases(course: Course) -> dict[str, Files]:
 
 def _unpack(path: Path) -> Files:
     try:
-        return unpack_zip(path.read_bytes())
-    except (zipfile.BadZipFile, zlib.error) as error:
-        raise STORED.damaged(path, error) from None
+        return zips.unpack_ours(path.read_bytes())
+    except zips.BadZip as cause:
+        raise STORED.damaged(path, f"it {cause}") from None

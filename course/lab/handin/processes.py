@@ -16,6 +16,7 @@ from unittest import mock
 import numpy as np
 from IPython.utils.capture import capture_output
 
+from course.files import write_files
 from course.lab import case_seed, checks, data
 from course.lab.handin.checker import PATIENCE, CannotRehearse, Checker, CheckVerdict, too_slow
 from course.lab.handin.released import Release
@@ -36,8 +37,7 @@ def _variables() -> dict[str, str]:
 def _empty_folder(release: Release) -> Iterator[str]:
     """But for the lab's own files. The grader has none of the student's other files either."""
     with tempfile.TemporaryDirectory(prefix="held-out-", ignore_cleanup_errors=True) as folder:
-        for name, content in release.files.items():
-            Path(folder, name).write_bytes(content)
+        write_files(Path(folder), release.files)
         yield folder
 
 
