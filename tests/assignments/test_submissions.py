@@ -231,7 +231,7 @@ def test_the_guards_hold_and_cost_right_answers_nothing(course, grade, tmp_path)
         ("import sqlite3; sqlite3.connect('../outside.db').execute('create table t (a)')", "guards refuse"),
     ],
 )
-def test_points_lost_to_a_limit_need_review(course, grade, body, cause):
+def test_points_lost_to_a_limit_need_review(course, grade, cold_start, body, cause):
     before = set(psutil.Process().children(recursive=True))
     result = grade({"hw1.ipynb": solved(course, largest=f"%pip install x\ndef largest():\n    {body}")})
     assert scores(result) == [2, 2, None] and cause in result.puzzles["t2"].message
