@@ -79,6 +79,9 @@ class Model:
     times_given: dict[Work, datetime] = field(default_factory=dict)
     pages_sent: dict[str, Work] = field(default_factory=dict)
     spent: dict[str, Work] = field(default_factory=dict)
+    spent_in: dict[str, str | None] = field(default_factory=dict)  # The team, at that time.
+    last_scored: dict[str, Work] = field(default_factory=dict)  # Since the seal was spent.
+    kept: dict[str, Work] = field(default_factory=dict)  # It counts in place of an unreadable file.
 
     def team(self, student):
         name = self.teams.get(student)
@@ -90,15 +93,30 @@ class Model:
     def upload(self, student):
         return max(self.attempts(student), key=lambda upload: upload.serial, default=None)
 
-    def work(self, student):
+    def file(self, student):
         upload = self.upload(student)
         return upload and upload.work
+
+    def work(self, student):
+        """The one whose answers count."""
+        return self.kept[student] if student in self.kept and self.is_graded(student) else self.file(student)
+
+    def grade_all(self):
+        """After a spent seal, an unreadable file leaves the earlier result, except in another team."""
+        for student in (s for s in self.students if not self.is_graded(s)):
+            file = self.graded[student] = self.file(student)
+            self.kept.pop(student, None)
+            if file and student in self.spent:
+                if file.readable:
+                    self.last_scored[student] = file
+                elif self.spent_in[student] == self.teams.get(student):
+                    self.kept[student] = self.last_scored[student]
 
     def deadline(self, student):
         return self.due and max([self.due, *(self.extensions.get(s, self.due) for s in self.team(student))])
 
     def is_graded(self, student):
-        return self.graded.get(student) == self.work(student)
+        return self.graded.get(student) == self.file(student)
 
     def has_score(self, student):
         work = self.work(student)
@@ -123,7 +141,8 @@ class Model:
 
     def waits(self, student):
         """The rows of the design's table that hold this student's result."""
-        work, deadline, team = self.work(student), self.deadline(student), self.team(student)
+        work, file = self.work(student), self.file(student)
+        deadline, team = self.deadline(student), self.team(student)
         rows = {
             "deadline": deadline and self.now < deadline,
             "collect": deadline and self.downloaded_at < deadline,
@@ -133,7 +152,7 @@ class Model:
             rows["grade"] = not self.is_graded(student)
         if student not in self.excused and self.is_graded(student):
             rows["other work"] = self.left_behind(student)
-            rows["new work"] = work and any(self.pages_sent.get(s, work) != work for s in team)
+            rows["new work"] = file and any(self.pages_sent.get(s, file) != file for s in team)
         if student not in self.excused and self.has_score(student):
             rows |= {
                 "mark": work.answered and work not in self.marks,
@@ -145,7 +164,7 @@ class Model:
                 and not self.handed_in(student)
                 and self.seems_late(student),
             }
-        return {row for row, holds in rows.items() if holds and (row, work) not in self.accepted}
+        return {row for row, holds in rows.items() if holds and (row, file) not in self.accepted}
 
     def flags_left_open(self, student):
         """Handing in again closes no flag, and neither does the first mark for the new answer."""
@@ -202,7 +221,9 @@ class Model:
         """A seal is spent for all who could see the score."""
         fresh = [s for s in students if self.sealed and self.has_score(s) and not self.saw_a_score(s)]
         for student in fresh:
-            self.spent |= dict.fromkeys(self.team(student), self.work(student))
+            for mate in self.team(student):
+                self.spent[mate] = self.last_scored[mate] = self.work(student)
+                self.spent_in[mate] = self.teams.get(student)
 
     def saw_a_score(self, student):
         return any(mate in self.spent for mate in self.team(student))
@@ -214,5 +235,5 @@ class Model:
         for owners in self.uploads.values():
             owners.discard(student)
         self.students.discard(student)
-        for record in (self.teams, self.extensions, self.spent, self.pages_sent):
+        for record in (self.teams, self.extensions, self.spent, self.kept, self.pages_sent):
             record.pop(student, None)

@@ -165,7 +165,7 @@ class Term:
 
     def grade(self):
         self.run(f"grade {LAB}")
-        self.model.graded = {student: self.model.work(student) for student in self.model.students}
+        self.model.grade_all()
 
     def mark(self, students, points, flag=False):
         works = {self.model.work(student): student for student in students}
@@ -215,7 +215,7 @@ class Term:
         self.decide(student, "--accept", private=False)
         # A login needs a decision of its own.
         rows = model.waits(student) & {"new work", "other work"} or {"login"}
-        model.accepted |= {(row, work) for row in rows & model.waits(student) - {"other work"}}
+        model.accepted |= {(row, model.file(student)) for row in rows & model.waits(student) - {"other work"}}
         for member in model.team(student):
             for made in model.left_behind(member):
                 made.work = work if member == student or not made.alone else made.work
@@ -336,7 +336,7 @@ class Term:
         # An excused student sees the team's work only once the whole team may.
         shown = [s for s in pages if s not in model.excused or not any(map(model.waits, model.team(s)))]
         model.spend(shown)
-        model.pages_sent |= {student: model.work(student) for student in shown if model.has_score(student)}
+        model.pages_sent |= {student: model.file(student) for student in shown if model.has_score(student)}
 
     def check_private(self, page, student, readers):
         work = self.model.work(student)

@@ -142,6 +142,16 @@ def test_a_term_agrees_with_the_model(tmp_path, lms, seed):
     live_through(tmp_path, lms, len(SITES) * seed + list(SITES).index(lms))
 
 
+def test_an_unreadable_file_after_a_spent_seal_leaves_the_earlier_result(tmp_path):
+    with opened(tmp_path, "Canvas", 7) as term:
+        term.hand_in("s14", 2)
+        catch_up(term, random.Random(0))
+        first = term.export_table()
+        term.hand_in("s14", 1)
+        catch_up(term, random.Random(0))
+        assert term.export_table() == first != {}
+
+
 def mark_by_content(term):
     for student in to_mark(term.model):
         term.mark([student], term.model.work(student).version / 2)
