@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -60,6 +61,10 @@ def _about(decided: Decided | None, name: str, is_outdated: bool) -> dict[str, A
     return decided.digests(name) if decided else {"name": name}
 
 
+def _time_of(path: Path) -> datetime:
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+
+
 def drop_tables_of(database: Database, lab: str) -> None:
     """Once a lab's decisions are in their file."""
     for table in ("held_out_mark", "held_out_adjustment"):
@@ -71,7 +76,10 @@ def decisions_in(formgrader: Formgrader) -> Decisions:
     course, lab, records = formgrader.database.course, formgrader.lab, formgrader.records
     old = [student for student, record in records.items() if record.state.shown is None]
     decided = {each.student: each for each in formgrader.decided(Decisions(), old)}
-    decisions, accounts = Decisions(adjustments=_adjustments(formgrader, decided)), {}
+    decisions = Decisions(adjustments=_adjustments(formgrader, decided))
+    notebooks = (path for student in old for path in course.autograded(student, lab).parent.glob("*.ipynb"))
+    decisions.graded = max(map(_time_of, notebooks), default=None)  # Only grading writes them.
+    accounts = {}
     for student, name, content in formgrader.database.run(MARKS, formgrader.lab_id):
         with suppress(msgspec.MsgspecError, UnicodeDecodeError):  # The score is safe in nbgrader's row.
             accounts[student, name] = msgspec.json.decode(content, type=_Account)
@@ -79,15 +87,16 @@ def decisions_in(formgrader: Formgrader) -> Decisions:
         for name in sorted(formgrader.names):
             _add_row(decisions, formgrader, each, name, accounts.get((student, name), _Account()))
         if (page := course.feedback(student, lab)).is_file() and records[student].scored:
-            time = datetime.fromtimestamp(page.stat().st_mtime, UTC)
-            decisions.sent[student] = {Way.FEEDBACK: Sent(time, explained=records[student].fingerprint.work)}
+            sent = Sent(_time_of(page), explained=records[student].fingerprint.work)
+            decisions.sent[student] = {Way.FEEDBACK: sent}
     return decisions
 
 
 def _adjustments(formgrader: Formgrader, decided: dict[str, Decided]) -> list[Adjustment]:
     """A team's adjustment was one row for each member. One for everyone replaced every score."""
-    rows, found = formgrader.database.run(ADJUSTMENTS, formgrader.lab_id), []
-    stored, seen = set(rows), set()
+    rows = formgrader.database.run(ADJUSTMENTS, formgrader.lab_id)
+    stored = set(rows)
+    found, seen = [], set()
     for student, *what in rows:
         name, share, reason, made, undone = what
         work = formgrader.works.get(student, Work(students=(student,)))
@@ -101,23 +110,24 @@ def _adjustments(formgrader: Formgrader, decided: dict[str, Decided]) -> list[Ad
         seen.add((work, *what))
         is_outdated = formgrader.entries.get(student, {}).get(name, Entry()).outdated
         about = _about(decided.get(student), name, is_outdated)
-        found.append(
-            new := Adjustment(scope=scope, work=work, reason=reason, made=made, undone=undone, **about)
-        )
+        new = Adjustment(scope=scope, work=work, reason=reason, made=made, undone=undone, **about)
         new.kind, new.value = (Kind.SCORE, share) if name else (Kind.EXCUSE, None)
         new.replaces = not student
+        found.append(new)
     return found
 
 
 def _add_row(into: Decisions, formgrader: Formgrader, decided: Decided, name: str, account: _Account) -> None:
     """Every member had a row of their own, which counted for team-mates without one."""
-    student, entry = decided.student, formgrader.entries.get(decided.student, {}).get(name, Entry())
-    if (entry, account) == (Entry(), _Account()):
+    student = decided.student
+    entry = formgrader.entries.get(student, {}).get(name, Entry())
+    if entry == Entry() and account == _Account():
         return
     share = formgrader.share(name, entry)
     applied = account.applied if account.applied and _same(account.applied.share, share) else None
     flag = account.flag if _same(account.flagged_share, share) and not applied else ""
-    given, outdated = (applied.share_before, applied.outdated_before) if applied else (share, entry.outdated)
+    given = applied.share_before if applied else share
+    outdated = applied.outdated_before if applied else entry.outdated
     work = msgspec.structs.replace(formgrader.works[student], students=(student,))
     about: dict[str, Any] = {"scope": Scope.FORMGRADER, "work": work, **_about(decided, name, outdated)}
     is_written = name in decided.questions
@@ -171,5 +181,6 @@ def without_extensions(settings: str, only: str | None = None) -> str:
 def drop_from_settings(course: Course, lab: str, names: Iterable[str]) -> None:
     """Call it once the lab's file has all its extensions. If one must leave course.toml, they all do."""
     if extensions_in_settings(course, lab).keys() & names:
-        text = decode_text((path := course.root / "course.toml").read_bytes())[0]
+        path = course.root / "course.toml"
+        text = decode_text(path.read_bytes())[0]
         write_whole(path, without_extensions(text, sections(course)[lab]), durable=True)
