@@ -77,7 +77,7 @@ class Run:
 
         def top_up() -> None:
             for student in islice(waiting, place.jobs + AHEAD - len(flying)):
-                record = book.records(lab, student).get(student)
+                record = book.record(lab, student)
                 before = record.result if record and not force else None
                 # Neither what the seal put together nor an unguarded run is fit to reuse.
                 reuse = before if before and before.guarded and not before.held_back else None

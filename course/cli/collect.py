@@ -25,7 +25,16 @@ WHO = "Whose work has this id or file name in the download. STUDENT may be nobod
 @click.option("--undo", is_flag=True, help="Take back a download that was collected by mistake.")
 @click.option("--admit", multiple=True, metavar="ID", help="Let an erased student be collected again.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-def collect(lab: str, who: tuple[str, ...], admit: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def collect(
+    lab: str,
+    path: Path | None,
+    roster: Path | None,
+    groups: Path | None,
+    who: tuple[str, ...],
+    undo: bool,
+    admit: tuple[str, ...],
+    as_json: bool,
+) -> None:
     """Unpack an LMS download, a folder or a zip into submitted/.
 
     Without PATH, apply the options to the work that is collected already.
@@ -38,7 +47,7 @@ def collect(lab: str, who: tuple[str, ...], admit: tuple[str, ...], as_json: boo
     from course.status import say_next
     from course.student_files import remember_inputs
 
-    given = intake.Given(who=dict(answer.rpartition("=")[::2] for answer in who), **options)
+    given = intake.Given(path, roster, groups, dict(answer.rpartition("=")[::2] for answer in who), undo)
     if not all([*given.who, *given.who.values()]) or len(given.who) < len(who):
         raise click.BadParameter("give each id once, with its student, as in 10001=s01.", param_hint="--who")
     if given.undo and not given.path:
@@ -77,11 +86,11 @@ def _summarise(change: "Change", document: dict[str, Any], verb: str) -> None:
         if names:
             say(f"{heading}: {some(names)}")
     if unmatched:
-        say(f"Files to look at: {len(unmatched)}" + " (--json lists all)" * (len(unmatched) > MOST_FILES))
+        more = " (--json lists all)" if len(unmatched) > MOST_FILES else ""
+        say(f"Files to look at: {len(unmatched)}{more}")
     for name, why in list(unmatched.items())[:MOST_FILES]:
         say(f"  {name}: {why}")
-    for note in document["notes"]:
-        warn(note)
+    warn(*document["notes"])
 
 
 def _document(change: "Change", download: "Download") -> dict[str, Any]:

@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -20,33 +19,46 @@ from course.terminal import say, warn
 @click.option("--zeros", is_flag=True, help="Write 0 for missing and unreadable work.")
 @click.option("--marked-only", is_flag=True, expose_value=False, help="The default: only final results.")
 @early_options
-def export(lab: str, whole_term: bool, out: Path, template: Path | None, zeros: bool, **options: Any) -> None:
+def export(
+    lab: str,
+    whole_term: bool,
+    out: Path,
+    template: Path | None,
+    column: str | None,
+    scale: bool,
+    keep_columns: bool,
+    zeros: bool,
+    provisional: bool,
+    despite_extensions: bool,
+) -> None:
     """Write the final grades as CSV, or fill them into the LMS's own file."""
+    from course.gradebook.decisions import Way
     from course.gradebook.lock import exclusive
-    from course.gradebook.sending import Way
     from course.publish.export import collected_labs, outgoing, own_table, term_table
     from course.publish.export_template import Template, fill_template
     from course.status import say_next
     from course.status.progress import wait_lines
     from course.student_files import remember_inputs
 
-    filling = {name: options.pop(name) for name in ("column", "scale", "keep_columns")}
+    early = {"provisional": provisional, "despite_extensions": despite_extensions}
     if bool(lab) == whole_term:
         raise click.UsageError("Give either a LAB or --all.")
     if whole_term and template:
         raise click.UsageError("--template takes one lab at a time. Give a LAB in place of --all.")
-    if any(filling.values()) and not template:
+    if (column or scale or keep_columns) and not template:
         raise click.UsageError("--column, --scale and --keep-columns are about the --template. Give it too.")
     course = Course.find()
     with exclusive(course):
         labs = collected_labs(course, [course.lab(lab)] if lab else course.labs)
         if whole_term:
-            classes = {each: outgoing(course, each, whole_term=True, **options) for each in labs}
+            classes = {each: outgoing(course, each, whole_term=True, **early) for each in labs}
             made = term_table(classes, zeros)
         elif template:
-            made = fill_template(course, labs[0], Template(template, **filling), zeros, **options)
+            made = fill_template(
+                course, labs[0], Template(template, column, scale, keep_columns), zeros, **early
+            )
         else:
-            made = own_table(course, labs[0], outgoing(course, labs[0], **options), zeros)
+            made = own_table(course, labs[0], outgoing(course, labs[0], **early), zeros)
         _check_suffix(out, is_workbook=made.content.startswith(b"PK\x03\x04"))
         remember_inputs(course, template)
         made.hand_out(course, out, "course export")

@@ -11,7 +11,7 @@ from course.terminal import say, warn
 @click.argument("lab")
 @click.option("--zip", "archive", type=Output(), help="Also zip the pages for the LMS.")
 @early_options
-def feedback(lab: str, archive: Path | None, **early: bool) -> None:
+def feedback(lab: str, archive: Path | None, provisional: bool, despite_extensions: bool) -> None:
     """Write a feedback page for each student whose result is final."""
     from course.files import write_whole
     from course.gradebook.lock import exclusive
@@ -26,7 +26,8 @@ def feedback(lab: str, archive: Path | None, **early: bool) -> None:
     course = Course.find()
     with exclusive(course):
         [lab] = collected_labs(course, [course.lab(lab)])
-        pages, everybody = Pages(course, lab), outgoing(course, lab, **early)
+        everybody = outgoing(course, lab, provisional=provisional, despite_extensions=despite_extensions)
+        pages = Pages(course, lab)
         pages.write(everybody, "course feedback")
         if archive:
             content, notes = pack_feedback(pages, everybody)

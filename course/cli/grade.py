@@ -1,5 +1,3 @@
-from typing import Any
-
 import click
 
 from course.errors import CourseError
@@ -14,21 +12,23 @@ from course.terminal import say_json
 @click.option("--force", is_flag=True, help="Grade again even where nothing has changed.")
 @click.option("--json", "as_json", is_flag=True, help="Print the results as one JSON document.")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
-def grade(lab: str, as_json: bool, **options: Any) -> None:
+def grade(
+    lab: str, jobs: int | None, students: tuple[str, ...], force: bool, as_json: bool, scheduler: str | None
+) -> None:
     """Grade whatever lies in submitted/ and has changed."""
     from course.batch.workers import start_early
 
     course = Course.find()
     lab = course.lab(lab)
-    if not (options["students"] or options["scheduler"]):
-        start_early(course, lab, options["jobs"], options["force"])
+    if not (students or scheduler):
+        start_early(course, lab, jobs, force)
 
     from course.batch import summary
     from course.batch.run import grade_class
     from course.status import say_next
 
     try:
-        run = grade_class(course, lab, **options)
+        run = grade_class(course, lab, students=students, jobs=jobs, force=force, scheduler=scheduler)
     except KeyboardInterrupt:
         raise CourseError("Stopped. What was graded is kept; run the command again for the rest.") from None
     if as_json:

@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -21,7 +20,7 @@ from course.terminal import say
 )
 @click.option("--memory-mb", type=click.IntRange(512), default=768, help="The container's memory.")
 @click.option("--minutes", type=click.IntRange(1, 40), default=10, help="The timeout, as set on Gradescope.")
-def gradescope(lab: str, out: Path | None, **options: Any) -> None:
+def gradescope(lab: str, out: Path | None, visibility: str, memory_mb: int, minutes: int) -> None:
     """Write a lab's autograder zip for Gradescope."""
     from course.files import write_whole
     from course.gradescope.pack import autograder_zip
@@ -31,6 +30,6 @@ def gradescope(lab: str, out: Path | None, **options: Any) -> None:
     if course.is_assignment(lab):
         raise CourseError(f"{lab} is an ordinary nbgrader assignment, and only labs can go to Gradescope.")
     out = out or course.root / "dist" / f"{lab}-autograder.zip"
-    write_whole(out, autograder_zip(course, lab, **options))
+    write_whole(out, autograder_zip(course, lab, visibility, memory_mb, minutes))
     say(f"Wrote {out}. It holds the answers and the sealed test set: keep it from students.")
     say(f"Set the autograder's points to {sum(course.outline(lab).puzzles.values()):g}.")

@@ -1,6 +1,5 @@
 import shlex
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -20,18 +19,27 @@ from course.terminal import say, some, warn
 @click.option("--changed", type=click.Choice(["skip", "accept"]), help="If an answer changed after marking.")
 @click.option("--out-of-range", type=click.Choice(["clamp", "skip"]), help="If the points are out of range.")
 def mark(
-    lab: str, files: list[Path], out: Path | None, markers: str | None, flagged: bool, merge: bool, **how: Any
+    lab: str,
+    files: list[Path],
+    out: Path | None,
+    markers: str | None,
+    flagged: bool,
+    merge: bool,
+    conflicts: str | None,
+    changed: str | None,
+    out_of_range: str | None,
 ) -> None:
     """Write pages for marking the written answers, or merge the marks that come back."""
     from course.gradebook.lock import exclusive
     from course.gradebook.rubric import rubric_faults
-    from course.marking.merge import merge_marks
+    from course.marking.merge import Problem, merge_marks
     from course.status import say_next
     from course.student_files import remember_inputs
 
+    choices = {Problem.CONFLICTS: conflicts, Problem.CHANGED: changed, Problem.OUT_OF_RANGE: out_of_range}
     if merge == bool(out) or merge != bool(files):
         raise click.UsageError("Give either --out DIR to write pages, or --merge FILE... to take marks in.")
-    if (merge and (markers or flagged)) or (out and any(how.values())):
+    if (merge and (markers or flagged)) or (out and any(choices.values())):
         raise click.UsageError("--markers and --flagged go with --out, and the other options with --merge.")
     course = Course.find()
     lab = course.lab(lab)
@@ -41,7 +49,7 @@ def mark(
             _write_pages(course, lab, out, markers, flagged)
         else:
             remember_inputs(course, *files)
-            merge_marks(course, lab, files, how)
+            merge_marks(course, lab, files, choices)
             say_next(course, lab)
 
 

@@ -45,15 +45,18 @@ class Adjuster:
     """It changes the decisions that it is given. `everybody` is the class as it stood before."""
 
     def __init__(self, course: Course, lab: str, decisions: Decisions, everybody: Sequence[Standing]) -> None:
-        self.lab, self.decisions, self.everybody = lab, decisions, {s.student: s for s in everybody}
+        self.lab, self.decisions = lab, decisions
+        self.everybody = {standing.student: standing for standing in everybody}
         self.points, self.questions = course.outline(lab).points, read_questions(course, lab)
         self.undone: list[Adjustment] = []
 
     def make(self, chosen: Sequence[Standing], wanted: Adjustment) -> None:
         """The same command twice makes one adjustment, so that one undo takes it back."""
-        made, is_for_everyone = [], wanted.scope is Scope.EVERYONE
+        made = []
+        is_for_everyone = wanted.scope is Scope.EVERYONE
         if is_for_everyone and wanted.kind is Kind.HANDED_IN:
-            chosen, wanted.scope = by_reason(self.everybody.values()).get(Reason.NO_TIME, []), Scope.TEAM
+            chosen = by_reason(self.everybody.values()).get(Reason.NO_TIME, [])
+            wanted = replace(wanted, scope=Scope.TEAM)
         elif is_for_everyone and wanted.kind is Kind.ACCEPT:
             self.decisions.lost = False  # What holds one student's result is never accepted for the class.
         elif is_for_everyone:
@@ -115,7 +118,7 @@ class Adjuster:
         for old in self._concerning()[standing.student]:
             if for_other_work(old, self.points) in standing.waits:
                 new = self._tied(old, standing, alone=old.work.team != standing.team)
-                new.made += f"; kept {signed()}" + f": {reason}" * bool(reason)
+                new.made += f"; kept {signed()}: {reason}" if reason else f"; kept {signed()}"
                 others = tuple(student for student in old.work.students if student != standing.student)
                 is_split = others and new.scope is Scope.ALONE
                 left = [replace(old, work=replace(old.work, students=others))] if is_split else []

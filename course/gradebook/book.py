@@ -33,6 +33,10 @@ NAME = """UPDATE student SET last_name = ?, first_name = ?
     WHERE id = ? AND coalesce(first_name, '') = '' AND coalesce(last_name, id) = id"""
 
 
+def _record(work: str, rest: str, scored: bool, state: bytes, result: bytes) -> Record:
+    return Record(Fingerprint(work, rest), scored, state, result)
+
+
 class Book(Database):
     def __init__(self, course: Course) -> None:
         super().__init__(course)
@@ -46,13 +50,16 @@ class Book(Database):
             self.callback(self.note_graded, lab)
         return super().__exit__(kind, *error)
 
-    def records(self, lab: str, *student: str) -> dict[str, Record]:
-        """For all, in order of id, or for one student."""
-        rows = sorted(self.run(RECORDS + " AND s.id = ?" * len(student), lab, *student))
-        return {whose: Record(Fingerprint(work, rest), *stored) for whose, work, rest, *stored in rows}
+    def records(self, lab: str) -> dict[str, Record]:
+        """By student, in order of id."""
+        return {student: _record(*columns) for student, *columns in sorted(self.run(RECORDS, lab))}
+
+    def record(self, lab: str, student: str) -> Record | None:
+        rows = self.run(f"{RECORDS} AND s.id = ?", lab, student)
+        return _record(*rows[0][1:]) if rows else None
 
     def result(self, lab: str, student: str) -> Result | None:
-        record = self.records(lab, student).get(student)
+        record = self.record(lab, student)
         return record.result if record else None
 
     def results(self, lab: str) -> Iterator[tuple[str, Result]]:
@@ -60,7 +67,7 @@ class Book(Database):
 
     def is_current(self, lab: str, student: str) -> bool:
         """Whether there is a result from the present files and graders, which agrees with the seal."""
-        record = self.records(lab, student).get(student)
+        record = self.record(lab, student)
         if not record or record.fingerprint.work != present_work(self.course, lab, student, record):
             return False
         return not self.is_stale(lab, record, seal.read(self.course, lab, student))
@@ -73,7 +80,8 @@ class Book(Database):
 
     def decisions(self, lab: str) -> Decisions:
         """With what staff have typed in formgrader since the last command."""
-        path, formgrader = decisions_path(self.course, lab), Formgrader(self, lab, self.records(lab))
+        formgrader = Formgrader(self, lab, self.records(lab))
+        path = decisions_path(self.course, lab)
         is_stored = path.exists()
         decisions = STORED.read(path, Decisions) if is_stored else migrations.decisions_in(formgrader)
         editions = self.run("SELECT edition FROM held_out_edition WHERE assignment_id = ?", formgrader.lab_id)
@@ -90,7 +98,8 @@ class Book(Database):
         """One transaction: formgrader cannot write meanwhile, and an error changes no decision."""
         self.enter_context(exclusive(self.course))
         with self.transaction():
-            yield (decisions := self.decisions(lab))
+            decisions = self.decisions(lab)
+            yield decisions
             self.create_tables()
             sync_cells(self, lab)  # Only now: what was typed for a cell must be safe before it can go.
             self._show(lab, decisions)
@@ -113,8 +122,9 @@ class Book(Database):
         """Store a result, subject to the seal, and return what now counts."""
         with self._in_step(lab):
             self._storing.add(lab)
-            before, team = self.records(lab, student).get(student), self._teams(lab).get(student, "")
-            was_scored, formgrader = bool(before and before.scored), self._formgrader(lab)
+            before = self.record(lab, student)
+            was_scored = bool(before and before.scored)
+            team, formgrader = self._teams(lab).get(student, ""), self._formgrader(lab)
             result = seal.enforce(self.course, lab, student, team, result, was_scored)
             if result.score is None and was_scored:
                 self.course.feedback(student, lab).unlink(missing_ok=True)

@@ -76,7 +76,8 @@ class Rows:
         for student, cell_id, score, extra, waiting in self.database.run(GRADES, self.lab_id):
             cell = self.cells[cell_id]
             entry = found[student][cell.name]
-            entry.extra = (entry.extra or 0) + (extra or 0) + (score or 0) * cell.asks or None
+            added = (extra, score) if cell.asks else (extra,)
+            entry.extra = sum(points or 0 for points in (entry.extra, *added)) or None
             if not cell.asks:
                 entry.score, entry.outdated = score, bool(waiting) and score is not None
         for student, cell_id, comment in self.database.run(COMMENTS, self.lab_id):
@@ -86,12 +87,14 @@ class Rows:
 
     def show(self, student: str, items: Mapping[str, Item], entries: Mapping[str, Entry]) -> None:
         """formgrader expects every submission to have a row for every cell."""
-        put, time, notebooks = self.database.put, None, {}
+        put, execute = self.database.put, self.database.connection.execute
+        time = None
         if stamp := receipts(self.database.course, student, self.lab).get(timestamps.NAME):
             with suppress(CourseError):  # The late policy reports a timestamp that it cannot read.
                 time = f"{timestamps.read_stamp(stamp, student):%Y-%m-%d %H:%M:%S.%f}"
         keys = {"assignment_id": self.lab_id, "student_id": student}
         submission = put("submitted_assignment", keys, timestamp=time)
+        notebooks = {}
         for notebook in {cell.notebook for cell in self.cells.values()}:
             keys = {"notebook_id": notebook, "assignment_id": submission}
             # Our late policy is applied when scores go out, so that changing it needs no regrade.
@@ -102,18 +105,19 @@ class Rows:
             waiting = entry.outdated or (score is None and entry.score is None)
             place = cell_id, notebooks[cell.notebook]
             if cell.type != "SolutionCell":
-                self.database.connection.execute(
-                    PUT_GRADE, (*place, score, entry.score, entry.extra, waiting)
-                )
+                execute(PUT_GRADE, (*place, score, entry.score, entry.extra, waiting))
             if cell.type != "GradeCell":
-                self.database.connection.execute(PUT_COMMENT, (*place, entry.comment or None))
+                execute(PUT_COMMENT, (*place, entry.comment or None))
 
     def hide(self, student: str) -> None:
         """nbgrader shows a submission without scores as 0. One stays only to hold its extension."""
-        run, submission = self.database.run, "submitted_assignment WHERE assignment_id = ? AND student_id = ?"
+        submission = "submitted_assignment WHERE assignment_id = ? AND student_id = ?"
         notebooks = f"submitted_notebook WHERE assignment_id = (SELECT id FROM {submission})"
-        cells = [
-            f"{table} WHERE notebook_id IN (SELECT id FROM {notebooks})" for table in ("grade", "comment")
-        ]
-        for rows in (*cells, notebooks, f"{submission} AND extension IS NULL"):
-            run(f"DELETE FROM {rows}", self.lab_id, student)
+        inside = f"WHERE notebook_id IN (SELECT id FROM {notebooks})"
+        for rows in (
+            f"grade {inside}",
+            f"comment {inside}",
+            notebooks,
+            f"{submission} AND extension IS NULL",
+        ):
+            self.database.run(f"DELETE FROM {rows}", self.lab_id, student)

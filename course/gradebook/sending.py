@@ -12,8 +12,6 @@ from course.gradebook.standings import Standing
 from course.gradebook.waits import Reason, Wait
 from course.results import PuzzleResult
 
-__all__ = ["Way", "may_go", "record_sent", "stays_hidden"]
-
 
 def stays_hidden(puzzle: PuzzleResult) -> bool:
     """Until the result is final: sealed scores, answer keys, and verdicts on a student's own numbers."""

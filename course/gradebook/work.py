@@ -61,7 +61,8 @@ class Record:
 
 def present_work(course: Course, lab: str, student: str, record: Record | None) -> str:
     """The digest of what lies in submitted/ now."""
-    if record and "" != record.state.files == signature(str(course.submitted(student, lab))):
+    files = record and record.state.files
+    if record and files and files == signature(str(course.submitted(student, lab))):
         return record.fingerprint.work
     return read_work(course, lab, student)[1]
 

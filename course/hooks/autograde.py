@@ -54,7 +54,8 @@ class StockExecute(WholeRun, NotebookExporter):
         with Book(course) as book:
             for lab in {folder.name for folder in folders}:
                 book.sync(lab)
-            for *_, student, lab in (folder.parts for folder in folders):
+            for folder in folders:
+                student, lab = folder.parent.name, folder.name
                 if (record := seal.read(course, lab, student)) and record.spent:
                     raise CourseError(
                         f"{student}'s seal is spent, which Execute cannot honour. Run: course grade {lab}"

@@ -57,7 +57,8 @@ class WholeRun(Exporter):
         super().__init__(**settings)
         # With --no-db, as in `course build`, the gradebook is left alone.
         if not getattr(self.parent, "no_database", False):
-            self.own_loop, self.parent.convert_notebooks = self.parent.convert_notebooks, self._convert
+            self.own_loop = self.parent.convert_notebooks
+            self.parent.convert_notebooks = self._convert
 
     def run(self, course: Course) -> None:
         """In place of nbgrader's `own_loop`."""

@@ -21,7 +21,7 @@ COLUMNS = (
     *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
     *("raw_score", "late_submission_penalty", "score", "max_score"),
 )
-NO_SCORES = (None, None, None)
+NO_SCORES: tuple[Cell, ...] = (None, None, None)
 
 
 def _stock_time(time: datetime | None) -> str:
@@ -61,18 +61,19 @@ class Export(ExportPlugin):
         most = float(sum(course.outline(lab).points.values()))
         say_waits(lab, list(found.values()))
         for student in sorted({*found, *self.people}):
-            s = found.get(student)
-            goes_out = s and grades.own_cell(lab, s, student) is not None
-            scores = (s.raw_score, s.penalty, s.total) if s and goes_out else NO_SCORES
-            times = (s.lateness.due, s.lateness.submitted) if s else (None, None)
-            yield [lab, *map(_stock_time, times), *self._who(student, s), *scores, most]
+            standing = found.get(student)
+            scores = NO_SCORES
+            if standing and grades.own_cell(lab, standing, student) is not None:
+                scores = (standing.raw_score, standing.penalty, standing.total)
+            times = (standing.lateness.due, standing.lateness.submitted) if standing else (None, None)
+            yield [lab, *map(_stock_time, times), *self._who(student, standing), *scores, most]
 
     def _stock_rows(self, assignment: Assignment, grades: Grades) -> Iterator[list[Cell]]:
         """An assignment that only nbgrader has graded and that has left source/, with nbgrader's scores."""
         submissions = {work.student_id: work for work in assignment.submissions}
         for student in sorted(self.people):
-            work, scores = submissions.get(student), tuple[Cell, ...](NO_SCORES)
-            if work:
+            scores = NO_SCORES
+            if work := submissions.get(student):
                 penalty = work.late_submission_penalty
                 scores = (work.score, penalty, max(0.0, work.score - penalty))
                 grades.count += 1

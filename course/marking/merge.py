@@ -21,7 +21,6 @@ from course.tables import fold
 from course.terminal import say, warn
 
 MOST_LISTED = 40
-Choices = Mapping[str, str | None]  # By the name of a problem, in small letters. None refuses the merge.
 
 
 class Problem(Enum):
@@ -44,6 +43,9 @@ class Problem(Enum):
     )
 
 
+Choices = Mapping[Problem, str | None]  # How to settle each kind. None refuses the merge.
+
+
 class Unusable(Exception):
     """A line that no option can settle."""
 
@@ -62,7 +64,8 @@ def _described(mark: Mark, answer: WrittenAnswer) -> str:
 
 class _Merge:
     def __init__(self, course: Course, lab: str, decisions: Decisions, choices: Choices) -> None:
-        self.choices, self.typed, self.questions = choices, decisions.typed, read_questions(course, lab)
+        self.choices, self.typed = choices, decisions.typed
+        self.questions = read_questions(course, lab)
         self.standings = {standing.student: standing for standing in standings(course, lab)}
         self.names = {fold(cell.id): cell.name for cell in course.outline(lab).of_kind("written") if cell.id}
         self.names |= {fold(name): name for name in self.questions}
@@ -96,7 +99,7 @@ class _Merge:
 
     def _settled(self, problem: Problem, line: Line, text: str, can_go_in: bool = True) -> bool:
         """Whether the line goes in."""
-        if (choice := self.choices[problem.name.lower()]) is None:
+        if (choice := self.choices[problem]) is None:
             self.problems[problem].append(f"{line.place}: {text}.")
             return False
         goes_in = can_go_in and choice not in ("keep", "skip")
@@ -106,9 +109,12 @@ class _Merge:
     def _answer(self, line: Line) -> WrittenAnswer | None:
         if not (name := self.names.get(fold(line.question))):
             raise Unusable(f"there is no question {line.question!r}. There are: {', '.join(self.questions)}.")
-        student, asked = self.codes.get(line.code, ("", name)) if line.code else (self._student(line), name)
-        if asked != name:
-            raise Unusable(f"{line.code} is an answer to another question.")
+        if line.code:
+            student, asked = self.codes.get(line.code, ("", name))
+            if asked != name:
+                raise Unusable(f"{line.code} is an answer to another question.")
+        else:
+            student = self._student(line)
         own = self.answers.get((student, name))
         if line.code and not (own and own.version == line.version):
             # The code is of a student who has since moved or left. Their team may still have the answer.
@@ -157,7 +163,7 @@ class _Merge:
         """A page's file holds all of its marks, so a line may have been merged, and overruled since."""
         if not (line.code and (had := answer.mark.merged.get(line.source))):
             return False
-        confirms = self.choices["changed"] == "accept" and any(item.outdated for item in answer.items)
+        confirms = self.choices[Problem.CHANGED] == "accept" and any(item.outdated for item in answer.items)
         return line.time < had[0] or ((line.time, line.digest) == had and not confirms)
 
     def _has_changed(self, line: Line, answer: WrittenAnswer, offer: Mark) -> bool:

@@ -108,14 +108,18 @@ def marking_pages(
     questions = {name: question for name, question in read_questions(course, lab).items() if question.points}
     if not questions:
         raise CourseError(f"{course.source(lab)} has no written question that is worth points.")
-    answers, anonymiser = answers_to(questions, lab, everybody), Anonymiser(everyone(course, lab))
+    answers = answers_to(questions, lab, everybody)
     with Book(course) as book, book.changing(lab) as decisions:
         data = {"lab": lab, "lab_id": book.lab_id(lab), "flagged": flagged}
         if flagged:
             hands = dict.fromkeys(markers, [answer for answer in answers if answer.mark.flag])
         else:
             hands = _deal(answers, markers, decisions.dealt)
-    hiding = {a: anonymiser.hiding([s.student for s in a.authors], logins_in(a.result)) for a in answers}
+    anonymiser = Anonymiser(everyone(course, lab))
+    hiding = {
+        answer: anonymiser.hiding([author.student for author in answer.authors], logins_in(answer.result))
+        for answer in answers
+    }
     template = templates(__package__, "page").get_template("page.html")
     template.globals.update(title=course.outline(lab).title, hiding=hiding, exhibits=exhibits)
     template.globals.update(script=_inline(*SCRIPTS), style=_inline("page.css"), sha256=_sha256)

@@ -25,20 +25,24 @@ class Group(NamedTuple):
 
 def one_for_each_team(everybody: Sequence[Standing]) -> list[tuple[Standing, Result]]:
     """Of those with a score. Whoever works alone is a team of one."""
-    teams = {s.team or (s.student,): (s, s.result) for s in reversed(everybody) if s.result and s.items}
+    teams = {}
+    for standing in reversed(everybody):
+        if standing.result and standing.items:
+            teams[standing.team, "" if standing.team else standing.student] = standing, standing.result
     return list(teams.values())
 
 
 def _puzzles(everybody: Sequence[Standing]) -> Iterator[tuple[str, str, PuzzleResult, float | None]]:
     """With the share of its points that each answer has, after any mark by hand."""
-    for s in everybody:
-        for name, item in s.puzzles.items() if s.total is not None else ():
-            assert s.result
-            puzzle = s.result.puzzles[name]
+    for standing in everybody:
+        if standing.total is None or not standing.result:
+            continue
+        for name, item in standing.puzzles.items():
+            puzzle = standing.result.puzzles[name]
+            share = None if puzzle.score is None else puzzle.credit
             if item.manual_score is not None and item.max_score:
-                yield s.student, name, puzzle, min(1.0, item.manual_score / item.max_score)
-            else:
-                yield s.student, name, puzzle, None if puzzle.score is None else puzzle.credit
+                share = min(1.0, item.manual_score / item.max_score)
+            yield standing.student, name, puzzle, share
 
 
 def _level(puzzle: PuzzleResult, share: float | None) -> str:
@@ -72,7 +76,9 @@ def mistakes(everybody: Sequence[Standing]) -> list[Group]:
     """The most common first."""
     groups: dict[tuple[str, str], Group] = {}
     for student, name, puzzle, share in _puzzles(everybody):
-        for kind, loss in _kinds_of_mistake(puzzle).items() if share != 1 else ():
+        if share == 1:
+            continue
+        for kind, loss in _kinds_of_mistake(puzzle).items():
             groups.setdefault((name, kind), Group(name, loss, puzzle.code, [])).students.append(student)
     return sorted(groups.values(), key=lambda group: -len(group.students))
 

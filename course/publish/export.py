@@ -9,7 +9,8 @@ from pathlib import Path
 from course.errors import CourseError
 from course.files import staged
 from course.folder import Course
-from course.gradebook.sending import Way, may_go, record_sent
+from course.gradebook.decisions import Way
+from course.gradebook.sending import may_go, record_sent
 from course.gradebook.standings import Standing, standings
 from course.intake.roster import enrolled, with_work
 from course.student_files import remember_output
@@ -70,8 +71,10 @@ class Export:
     """A file of grades, and who is in it. It is given only standings from `outgoing`."""
 
     def __init__(self, zeros: bool = False, column: str = "") -> None:
-        self.zeros, self.column = zeros, column  # A template's column.
-        self.content, self.count = b"", 0  # The file, and the number of grades in it.
+        self.zeros = zeros
+        self.column = column  # The template's.
+        self.content = b""
+        self.count = 0  # Of grades.
         self.sent: dict[tuple[str, Way], list[Standing]] = defaultdict(list)  # By lab.
         self.remarks: dict[str, list[str]] = defaultdict(list)  # Whom each is about.
         self.warnings: list[str] = []
@@ -118,7 +121,8 @@ class Export:
         remember_output(course, out, self.content)
         with staged(out, self.content, durable=True):
             spent = sum(record_sent(course, lab, sent, way, by) for (lab, way), sent in self.sent.items())
-        say(f"Wrote {counted(self.count, 'grade')}{f' in {self.column!r}' * bool(self.column)} to {out}.")
+        where = f" in {self.column!r}" if self.column else ""
+        say(f"Wrote {counted(self.count, 'grade')}{where} to {out}.")
         say_spent(spent)
 
 

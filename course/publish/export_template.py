@@ -7,7 +7,7 @@ from pathlib import Path
 
 from course.errors import CourseError
 from course.folder import Course
-from course.gradebook.sending import Way
+from course.gradebook.decisions import Way
 from course.intake.classlist import points_rows, read_class_list
 from course.intake.enrolment import check_same_class
 from course.intake.erased import Erased

@@ -8,8 +8,9 @@ from pathlib import Path
 from course.files import as_bytes, staged, write_whole
 from course.folder import Course
 from course.gradebook.autograded import receipts
+from course.gradebook.decisions import Way
 from course.gradebook.rubric import read_questions
-from course.gradebook.sending import Way, record_sent
+from course.gradebook.sending import record_sent
 from course.gradebook.standings import Standing
 from course.publish.export import outgoing, say_spent
 from course.publish.pages import TEMPLATES

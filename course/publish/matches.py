@@ -93,8 +93,9 @@ def _alike_in_code(codes: Mapping[str, Mapping[str, str]], reference: str) -> di
     unusual = max(2, min(4, len(codes) // 3), len(codes) * 3 // 100)
     shared = defaultdict(list)
     for (name, shape), students in _rare(shapes, unusual).items():
-        for pair in combinations(students, 2) if shape not in no_sign else ():
-            shared[pair].append(name)
+        if shape not in no_sign:
+            for pair in combinations(students, 2):
+                shared[pair].append(name)
     return {pair: names for pair, names in shared.items() if len(names) >= FEWEST_SHARED_ANSWERS}
 
 

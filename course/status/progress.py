@@ -13,7 +13,7 @@ from course import clock
 from course.errors import CourseError
 from course.folder import Course, labs_called
 from course.gradebook.deadlines import Deadlines
-from course.gradebook.sending import Way
+from course.gradebook.decisions import Way
 from course.gradebook.standings import Standing, by_reason, standings
 from course.gradebook.waits import Reason
 from course.intake.present import last_collected

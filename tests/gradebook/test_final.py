@@ -10,7 +10,8 @@ import pytest
 
 from course import clock
 from course.gradebook.book import Book
-from course.gradebook.sending import Way, may_go, record_sent
+from course.gradebook.decisions import Way
+from course.gradebook.sending import may_go, record_sent
 from course.gradebook.standings import by_reason, standings
 from course.gradebook.waits import Reason, Wait
 from course.intake.roster import Student, save_roster

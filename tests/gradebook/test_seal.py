@@ -8,7 +8,8 @@ import pytest
 from course.errors import CourseError
 from course.gradebook import seal
 from course.gradebook.book import Book
-from course.gradebook.sending import Way, may_go, record_sent
+from course.gradebook.decisions import Way
+from course.gradebook.sending import may_go, record_sent
 from course.gradebook.standings import standings
 from course.intake.roster import Student, save_roster
 from course.results import Result

@@ -8,8 +8,8 @@ import pytest
 from course.errors import CourseError
 from course.gradebook import seal, students
 from course.gradebook.book import Book
-from course.gradebook.decisions import decisions_path
-from course.gradebook.sending import Way, may_go, record_sent
+from course.gradebook.decisions import Way, decisions_path
+from course.gradebook.sending import may_go, record_sent
 from course.gradebook.standings import standings
 from course.intake.roster import Student, save_roster
 from tests.gradebook import helpers
