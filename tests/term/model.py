@@ -88,7 +88,8 @@ class Model:
         return {student} | {other for other in self.students if name and self.teams.get(other) == name}
 
     def attempts(self, student):
-        return [upload for upload, owners in self.uploads.items() if owners & self.team(student)]
+        theirs = {*self.team(student), self.teams.get(student)}
+        return [upload for upload, owners in self.uploads.items() if owners & theirs]
 
     def upload(self, student):
         return max(self.attempts(student), key=lambda upload: upload.serial, default=None)
@@ -128,7 +129,7 @@ class Model:
         for made in reversed(self.adjustments):
             if made.work == self.work(student) and (student in made.made_for or not made.alone):
                 return made
-            if made.work not in present and student in self.owners(made):
+            if (made.alone or made.work not in present) and student in self.owners(made):
                 return made
         return None
 
@@ -146,7 +147,7 @@ class Model:
         rows = {
             "deadline": deadline and self.now < deadline,
             "collect": deadline and self.downloaded_at < deadline,
-            "extension": self.sealed and any(self.now < until for until in self.extensions.values()),
+            "extension": self.shows_a_seal() and any(self.now < until for until in self.extensions.values()),
         }
         if student not in self.excused:
             rows["grade"] = not self.is_graded(student)
@@ -166,14 +167,18 @@ class Model:
             }
         return {row for row, holds in rows.items() if holds and (row, file) not in self.accepted}
 
+    def shows_a_seal(self):
+        """Until a sealed score is there, nothing could be given away."""
+        return self.sealed and (self.spent or any(map(self.has_score, self.students)))
+
     def flags_left_open(self, student):
         """Handing in again closes no flag, and neither does the first mark for the new answer."""
         present = set(map(self.work, self.students))
         return [work for work, theirs in self.flagged.items() if student in theirs and work not in present]
 
     def needs_review(self, student):
-        others = any(mate in self.spent for mate in self.team(student))
-        return others and student not in self.spent and (student, self.work(student)) not in self.reviewed
+        is_settled = student in self.spent or (student, self.work(student)) in self.reviewed
+        return self.saw_another_score(student) and not is_settled
 
     def handed_in(self, student):
         upload = self.upload(student)
@@ -219,19 +224,24 @@ class Model:
 
     def spend(self, students):
         """A seal is spent for all who could see the score."""
-        fresh = [s for s in students if self.sealed and self.has_score(s) and not self.saw_a_score(s)]
+        fresh = [s for s in students if self.sealed and self.has_score(s) and self.can_spend(s)]
         for student in fresh:
-            for mate in self.team(student):
+            for mate in self.team(student) - self.spent.keys():
                 self.spent[mate] = self.last_scored[mate] = self.work(student)
                 self.spent_in[mate] = self.teams.get(student)
 
-    def saw_a_score(self, student):
-        return any(mate in self.spent for mate in self.team(student))
+    def can_spend(self, student):
+        return student not in self.spent and not self.saw_another_score(student)
+
+    def saw_another_score(self, student):
+        """The score of the very work that the team has now is no new one."""
+        work = self.work(student)
+        return any(self.spent.get(mate, work) != work for mate in self.team(student))
 
     def erase(self, student):
         """Their team keeps the work that it has."""
-        if upload := self.upload(student):
-            self.uploads[upload] |= self.team(student) if student in self.uploads[upload] else set()
+        if student in self.teams and student in self.uploads.get(upload := self.upload(student), ()):
+            self.uploads[upload].add(self.teams[student])
         for owners in self.uploads.values():
             owners.discard(student)
         self.students.discard(student)

@@ -176,7 +176,11 @@ class Term:
         self.write("marking/marks.csv", "student,question,points,comment,flag,marker\n" + "".join(rows))
         self.run(f"mark {LAB} --merge marking/marks.csv --conflicts replace --changed accept")
         for work, student in works.items():
-            left_open = [] if work in self.model.marks else self.model.flags_left_open(student)
+            left_open = (
+                []
+                if work in self.model.marks
+                else [old for mate in self.model.team(student) for old in self.model.flags_left_open(mate)]
+            )
             for closed in (work, *left_open):
                 self.model.flagged.pop(closed, None)
             if flag or left_open:
@@ -216,9 +220,12 @@ class Term:
         # A login needs a decision of its own.
         rows = model.waits(student) & {"new work", "other work"} or {"login"}
         model.accepted |= {(row, model.file(student)) for row in rows & model.waits(student) - {"other work"}}
-        for member in model.team(student):
-            for made in model.left_behind(member):
-                made.work = work if member == student or not made.alone else made.work
+        for made in model.left_behind(student):
+            if made.alone or made.team != model.teams.get(student):  # It becomes the student's own.
+                if others := made.made_for - {student}:
+                    model.adjustments.insert(model.adjustments.index(made), replace(made, made_for=others))
+                made.made_for, made.alone, made.team = {student}, True, None
+            made.work = work
 
     def erase(self, student):
         self.run(f"erase {self.ids[student]} --yes")
@@ -247,7 +254,7 @@ class Term:
         held = [{student for student, waits in each.items() if waits} for each in (found, expected)]
         assert held[0] == held[1], f"{found}, and not {expected}"
         if any(waits - {"extension"} and "deadline" not in waits for waits in expected.values()):
-            assert status["next"], "A result waits for staff, who are told of nothing to do."
+            assert status["next"], f"Staff are told of nothing to do for {found}, with {expected}."
 
     def expected(self, zeros, listed=None):
         grades = {
@@ -293,7 +300,7 @@ class Term:
         found = {s: cell if cell == "EX" else float(cell) for s, row in rows.items() if (cell := row[LAB])}
         expected = self.expected(zeros)
         if model.sealed and not model.due:
-            unspent = {s for s in model.students if model.has_score(s) and not model.saw_a_score(s)}
+            unspent = {s for s in model.students if model.has_score(s) and model.can_spend(s)}
             expected = {s: grade for s, grade in expected.items() if s not in unspent - model.excused}
         assert found == expected, f"{found}, and not {expected}"
         model.spend(found.keys() - model.excused)
