@@ -3,7 +3,17 @@
 from course.folder import Course
 from course.gradebook import extensions, seal
 from course.gradebook.book import Book
-from course.gradebook.decisions import STORED, Decision, Decisions, Scope, Work, answer_code, decisions_path
+from course.gradebook.decisions import (
+    STORED,
+    Adjustment,
+    Decision,
+    Decisions,
+    Scope,
+    Work,
+    answer_code,
+    decisions_path,
+)
+from course.gradebook.work import read_work
 from course.intake.matching import Directory
 from course.intake.roster import everyone, teams
 
@@ -22,6 +32,25 @@ def _labs(course: Course) -> list[str]:
     return sorted({*course.labs, *(path.name.removesuffix(".json") for path in paths)})
 
 
+def _leave_to_team(course: Course, lab: str, student: str, decisions: Decisions) -> None:
+    """What was decided for a team's work before it was the team's reaches the others through its author."""
+    team_of = teams(course, lab)
+    if not (team := team_of.get(student)):
+        return
+    members = {member for member in team_of if team_of[member] == team}
+    digest = read_work(course, lab, student)[1]
+    for decision in (*decisions.marks, *decisions.adjustments):
+        work = decision.work
+        is_shared = work.digest == digest and decision.scope is not Scope.ALONE
+        if is_shared and student in work.students and work.team != team:
+            if any(read_work(course, lab, other)[1] == digest for other in {*work.students} - members):
+                decision.work = Work(digest, tuple(sorted({*work.students, *members})), work.team)
+            else:  # Nobody outside the team has these files, so whoever joins it later gets this too.
+                decision.work = Work(digest, work.students, team)
+            if isinstance(decision, Adjustment) and not work.team:
+                decision.reason = ""  # Only the student could read it.
+
+
 def _rewrite(course: Course, lab: str, old: str, new: str | None) -> None:
     """What was typed in formgrader is taken in first, while it can still be told whose it is."""
     with Book(course) as book:
@@ -31,6 +60,8 @@ def _rewrite(course: Course, lab: str, old: str, new: str | None) -> None:
         return
     decisions = STORED.read(path, Decisions)
     remaining = {team for student, team in teams(course, lab).items() if student != old}
+    if not new:
+        _leave_to_team(course, lab, old, decisions)
 
     def keeps(decision: Decision) -> bool:
         if old not in (work := decision.work).students:

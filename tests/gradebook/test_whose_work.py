@@ -212,6 +212,20 @@ def test_erasing_a_member_leaves_the_team_its_marks_merged_or_not(course):
     assert not any(word in decisions_path(course, LAB).read_text() for word in ("s01", "Private."))
 
 
+def test_erasing_a_member_leaves_the_team_what_was_decided_for_its_work_before_it_was_a_team(course):
+    regroup(course)
+    mark(course, "s01", "how", 3)
+    zero(course, "s01", "Private.")
+    save_roster(course, LAB, {"s01": Student(team="A"), "s02": Student(team="A")})
+    store(course, s02=work_of("s01"))
+    before = scores(course, "how")["s02"], totals(course)["s02"]
+    students.forget(course, "s01")
+    shutil.rmtree(course.root / "submitted" / "s01")
+    save_roster(course, LAB, {"s02": Student(team="A")})
+    assert (scores(course, "how")["s02"], totals(course)["s02"]) == before == (3, 6)
+    assert not any(word in decisions_path(course, LAB).read_text() for word in ("s01", "Private."))
+
+
 def sealed(author, why=""):
     made = result(why, "")
     made.puzzles["mean"].sealed, made.puzzles["mean"].answer_digest = True, author
