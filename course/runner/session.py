@@ -5,6 +5,7 @@ import __future__
 import ast
 import asyncio
 import contextvars
+import decimal
 import functools
 import inspect
 import linecache
@@ -42,6 +43,7 @@ class Session:
         self.raised: BaseException | None = None  # By the last call of an answer.
         # NumPy keeps its handling of errors, and decimal its precision, in the context.
         self._context = contextvars.copy_context()
+        self._context.run(decimal.setcontext, decimal.getcontext().copy())
 
     def compile(self, source: str) -> Any:
         return self._compiler(source, self._compiler.cache(source), "exec")
