@@ -21,7 +21,7 @@ from course.folder import Course
 from course.gradebook.rubric import Question, read_questions
 from course.gradebook.standings import standings
 from course.publish.export import csv_text
-from course.publish.feedback_file import zipped
+from course.reader import zips
 
 MARKER = ".made-by-course-demo"
 NUMBERS = "my_numbers"
@@ -139,7 +139,7 @@ class MockCanvas:
         rows = [[f"s{n:02}", f"{100 + n}", f"{n:04}", f"s{n:02}", "A", ""] for n in range(1, STUDENTS + 1)]
         possible = ["Points Possible", "", "", "", "", f"{points:.2f}"]
         write_whole(gradebook, csv_text([header, possible, *rows]))
-        write_whole(archive, zipped(dict(self._files.values())))
+        write_whole(archive, zips.pack(dict(self._files.values())))
 
 
 def _mock_mark(question: Question, rng: random.Random) -> tuple[float | str, str, str]:

@@ -31,6 +31,11 @@ def remember_output(course: Course, path: Path, content: bytes | str) -> None:
     _add(course, path, digest_of_file(as_bytes(content)))
 
 
+def write_output(course: Course, path: Path, content: bytes | str) -> None:
+    remember_output(course, path, content)
+    write_whole(path, content)
+
+
 def remember_inputs(course: Course, *paths: Path | None) -> None:
     """Downloads, rosters and the like, which are the user's to delete."""
     for path in filter(None, paths):

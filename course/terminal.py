@@ -24,6 +24,12 @@ def some(names: Sequence[str], most: int = 20) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
+def listing(lines: Sequence[str], most: int, heading: str = "") -> str:
+    """One below the other, indented under the heading if there is one."""
+    shown = [*lines[:most], f"and {len(lines) - most:,} more"] if len(lines) > most else lines
+    return "\n  ".join([heading, *shown]) if heading else "\n".join(shown)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 

@@ -1,9 +1,8 @@
 """Who is in the class, and whose stored result is out of date."""
 
-import difflib
 from collections.abc import Iterator, Sequence
 
-from course.errors import CourseError
+from course.errors import CourseError, did_you_mean
 from course.folder import Course
 from course.gradebook.autograded import receipts
 from course.gradebook.book import Book
@@ -24,8 +23,7 @@ def class_of(course: Course, lab: str, chosen: Sequence[str] = ()) -> list[str]:
     with Book(course) as book:
         known |= {*enrolled(course, lab), *book.records(lab)}
     if unknown := [student for student in chosen if student not in known]:
-        close = difflib.get_close_matches(unknown[0], known, n=1)
-        advice = f"Did you mean {close[0]}?" if close else "Collect their work first."
+        advice = did_you_mean(unknown[0], known, "Collect their work first.")
         raise CourseError(f"{submitted} and the roster have no {unknown[0]!r} for {lab}. {advice}")
     return sorted(set(chosen) or known)
 

@@ -13,7 +13,7 @@ from course.gradebook.late_policy import read_policy, read_time
 from course.gradebook.lock import exclusive
 from course.gradebook.standings import Standing, standings
 from course.status import say_next
-from course.terminal import say, say_table, some, warn
+from course.terminal import listing, say, say_table, some, warn
 
 MOST_LISTED = 12
 KINDS = {"puzzle": Kind.SCORE, "total": Kind.TOTAL, "bonus": Kind.BONUS}  # By option.
@@ -121,8 +121,7 @@ def _say_changes(wanted: Adjustment, before: list[Standing], after: list[Standin
         if old.waits != new.waits:
             parts.append("now final" if new.final else f"still waiting, as {new.waits[0].reason.words}")
         lines += [f"{new.student}: {', '.join(parts)}"] if parts else []
-    more = [f"and {len(lines) - MOST_LISTED} more"] if len(lines) > MOST_LISTED else []
-    say("\n".join(lines[:MOST_LISTED] + more) or "No score changes.")
+    say(listing(lines, MOST_LISTED) or "No score changes.")
     if lowered and wanted.replaces:
         warn(f"This lowers the score of: {some(lowered)}. --undo takes it back.")
 

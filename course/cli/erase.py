@@ -5,7 +5,7 @@ import click
 
 from course.errors import CourseError
 from course.folder import Course
-from course.terminal import say, warn
+from course.terminal import listing, say, warn
 
 MOST_LISTED = 40
 WOULD = ("This would erase", "It would delete", "It would remove")
@@ -24,10 +24,9 @@ def erase(student: str, yes: bool) -> None:
 
     course = Course.find()
 
-    def listing(heading: str, paths: Sequence[Path]) -> str:
+    def files(heading: str, paths: Sequence[Path]) -> str:
         shown = [p.relative_to(course.root) if p.is_relative_to(course.root) else p for p in paths]
-        more = [f"and {len(paths) - MOST_LISTED:,} more"] if len(paths) > MOST_LISTED else []
-        return "\n  ".join([heading, *map(str, shown[:MOST_LISTED]), *more])
+        return listing(list(map(str, shown)), MOST_LISTED, heading)
 
     with exclusive(course):
         erasure = Erasure(course, student)
@@ -39,11 +38,11 @@ def erase(student: str, yes: bool) -> None:
     say(f"{erased} {who} from the gradebook, its backups, the rosters, the extensions and attempts/.")
     if erasure.deleted:
         again = "a zip, page or upload can be written again by its command"
-        say(listing(f"{deleted} ({again}):", erasure.deleted))
+        say(files(f"{deleted} ({again}):", erasure.deleted))
     if erasure.shortened:
-        say(listing(f"{removed} their lines from:", [*erasure.shortened]))
+        say(files(f"{removed} their lines from:", [*erasure.shortened]))
     if not yes:
         raise CourseError("Nothing was changed. An erasure cannot be undone: to go on, add --yes.")
     for why, paths in left.items():
-        warn(listing(why.value, paths))
+        warn(files(why.value, paths))
     say("Not searched: git's history, your own backups, the LMS, and copies that you sent to anyone.")

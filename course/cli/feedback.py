@@ -13,13 +13,12 @@ from course.terminal import say, warn
 @early_options
 def feedback(lab: str, archive: Path | None, provisional: bool, despite_extensions: bool) -> None:
     """Write a feedback page for each student whose result is final."""
-    from course.files import write_whole
     from course.gradebook.lock import exclusive
     from course.publish.export import collected_labs, outgoing
     from course.publish.export_feedback import pack_feedback
     from course.publish.feedback import Pages
     from course.status import say_next
-    from course.student_files import remember_output
+    from course.student_files import write_output
 
     if archive and archive.suffix.lower() != ".zip":
         raise click.BadParameter(f"{archive} must end in .zip.", param_hint="--zip")
@@ -31,8 +30,7 @@ def feedback(lab: str, archive: Path | None, provisional: bool, despite_extensio
         pages.write(everybody, "course feedback")
         if archive:
             content, notes = pack_feedback(pages, everybody)
-            remember_output(course, archive, content)
-            write_whole(archive, content)
+            write_output(course, archive, content)
             say(f"Zipped them for the LMS: {archive}")
             warn(*notes)
     say_next(course, lab)

@@ -55,16 +55,14 @@ def mark(
 
 def _write_pages(course: Course, lab: str, out: Path, markers: str | None, flagged: bool) -> None:
     from course.batch.plan import graded_class
-    from course.files import write_whole
     from course.marking.pages import marking_pages, read_markers
-    from course.student_files import remember_output
+    from course.student_files import write_output
 
     names = read_markers(markers) if markers is not None else ["instructor" if flagged else "marker"]
     everybody = graded_class(course, lab)
     for page in marking_pages(course, lab, everybody, names, flagged=flagged):
         path = out / f"{lab}-{page.marker}{'-flagged' * flagged}.html"
-        remember_output(course, path, page.html)
-        write_whole(path, page.html)
+        write_output(course, path, page.html)
         say(f"{path}: {page.to_mark} to mark, {page.answers - page.to_mark} marked")
     if waiting := [s.student for s in everybody if s.status in ("ungraded", "grader_error")]:
         warn(f"Left out until `course grade {lab}` gives them a score: {some(waiting)}")

@@ -12,16 +12,14 @@ from course.terminal import say
 @click.option("--out", type=Output(), help="By default reports/LAB.html.")
 def report(lab: str, out: Path | None) -> None:
     """Write one page on the class: what to reteach, and who needs a person."""
-    from course.files import write_whole
     from course.gradebook.lock import exclusive
     from course.publish.class_report import class_report
-    from course.student_files import remember_output
+    from course.student_files import write_output
 
     course = Course.find()
     lab = course.lab(lab)
     out = out or course.root / "reports" / f"{lab}.html"
     with exclusive(course):
         page = class_report(course, lab)
-        remember_output(course, out, page)
-        write_whole(out, page)
+        write_output(course, out, page)
     say(f"Wrote the class report: {out}")

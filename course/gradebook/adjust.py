@@ -1,11 +1,10 @@
 """`course adjust`: what staff decide about a result, with its reason. An undone one stays on record."""
 
-import difflib
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from course.errors import CourseError
+from course.errors import CourseError, did_you_mean
 from course.folder import Course
 from course.gradebook.decisions import Adjustment, Decisions, Kind, Scope, Work, claims, signed
 from course.gradebook.final import for_other_work
@@ -26,8 +25,7 @@ def find_students(course: Course, lab: str, everybody: list[Standing], ids: Sequ
     for typed in ids:
         fitting = {typed} & standings.keys() or known.called(typed) & standings.keys()
         if not (found := only_one(typed, fitting)):
-            close = difflib.get_close_matches(typed, standings, n=1)
-            advice = f"Did you mean {close[0]}?" if close else "Collect the lab with its roster first."
+            advice = did_you_mean(typed, standings, "Collect the lab with its roster first.")
             raise CourseError(f"{lab} has no student {typed!r}. {advice}")
         chosen.append(standings[found])
     return chosen

@@ -1,15 +1,14 @@
 """Writes the autograder zip: this package, one lab, and the corpus in use."""
 
 import importlib.metadata
-import io
 import shlex
 import sys
-import zipfile
 from pathlib import Path
 
 from course.corpus import store
 from course.folder import Course
 from course.grading.bundle import files_under, load_bundle
+from course.reader import zips
 from course.terminal import warn
 
 HERE = Path(__file__).parent
@@ -36,11 +35,4 @@ def autograder_zip(course: Course, lab: str, visibility: str, memory_mb: int, mi
     for name in SCRIPTS:
         script = (HERE / name).read_text().replace("@PYTHON@", "{}.{}".format(*sys.version_info))
         files[name] = script.replace("@ARGUMENTS@", arguments).encode()
-
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in files.items():
-            entry = zipfile.ZipInfo(name)
-            entry.external_attr = (0o100755 if name in SCRIPTS else 0o100644) << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    return packed.getvalue()
+    return zips.pack(files, programs=SCRIPTS)

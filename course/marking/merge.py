@@ -18,7 +18,7 @@ from course.gradebook.standings import standings
 from course.marking.answers import WrittenAnswer, answers_to, mark_digest
 from course.marking.sheet import Line, read_sheet
 from course.tables import fold
-from course.terminal import say, warn
+from course.terminal import listing, say, warn
 
 MOST_LISTED = 40
 
@@ -225,8 +225,7 @@ def _latest(lines: list[Line]) -> list[Line]:
 
 def _listed(problem: Problem, texts: list[str]) -> str:
     heading, advice = problem.value
-    more = [f"and {len(texts) - MOST_LISTED} more"] if len(texts) > MOST_LISTED else []
-    return "\n  ".join([f"{heading}:", *texts[:MOST_LISTED], *more]) + f"\n{advice}"
+    return f"{listing(texts, MOST_LISTED, f'{heading}:')}\n{advice}"
 
 
 def merge_marks(course: Course, lab: str, paths: Sequence[Path], choices: Choices) -> None:

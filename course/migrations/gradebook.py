@@ -7,7 +7,6 @@ import math
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -61,10 +60,6 @@ def _about(decided: Decided | None, name: str, is_outdated: bool) -> dict[str, A
     return decided.digests(name) if decided else {"name": name}
 
 
-def _time_of(path: Path) -> datetime:
-    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
-
-
 def drop_tables_of(database: Database, lab: str) -> None:
     """Once a lab's decisions are in their file."""
     for table in ("held_out_mark", "held_out_adjustment"):
@@ -72,13 +67,11 @@ def drop_tables_of(database: Database, lab: str) -> None:
 
 
 def decisions_in(formgrader: Formgrader) -> Decisions:
-    """What a gradebook of an earlier release holds about one lab. It changes nothing."""
+    """What an earlier gradebook holds about a lab. When it was graded is unknown: file times can lie."""
     course, lab, records = formgrader.database.course, formgrader.lab, formgrader.records
     old = [student for student, record in records.items() if record.state.shown is None]
     decided = {each.student: each for each in formgrader.decided(Decisions(), old)}
     decisions = Decisions(adjustments=_adjustments(formgrader, decided))
-    notebooks = (path for student in old for path in course.autograded(student, lab).parent.glob("*.ipynb"))
-    decisions.graded = max(map(_time_of, notebooks), default=None)  # Only grading writes them.
     accounts = {}
     for student, name, content in formgrader.database.run(MARKS, formgrader.lab_id):
         with suppress(msgspec.MsgspecError, UnicodeDecodeError):  # The score is safe in nbgrader's row.
@@ -87,7 +80,8 @@ def decisions_in(formgrader: Formgrader) -> Decisions:
         for name in sorted(formgrader.names):
             _add_row(decisions, formgrader, each, name, accounts.get((student, name), _Account()))
         if (page := course.feedback(student, lab)).is_file() and records[student].scored:
-            sent = Sent(_time_of(page), explained=records[student].fingerprint.work)
+            written = datetime.fromtimestamp(page.stat().st_mtime, UTC)
+            sent = Sent(written, explained=records[student].fingerprint.work)
             decisions.sent[student] = {Way.FEEDBACK: sent}
     return decisions
 

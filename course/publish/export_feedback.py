@@ -7,7 +7,8 @@ from course.gradebook.standings import Standing
 from course.intake.lms import SYSTEMS
 from course.intake.present import hand_ins
 from course.publish.feedback import Pages, has_page
-from course.publish.feedback_file import feedback_file, zipped
+from course.publish.feedback_file import feedback_file
+from course.reader import zips
 from course.terminal import some
 
 
@@ -32,4 +33,4 @@ def pack_feedback(pages: Pages, everybody: Sequence[Standing]) -> tuple[bytes, l
         by_hand += [s.student for s in left]
     if by_hand and any(hand_in.place for hand_in in handed_in.values()):
         notes.append(f"The LMS cannot deliver these students' own pages, so send them: {some(by_hand)}")
-    return zipped(files), list(filter(None, dict.fromkeys(notes)))
+    return zips.pack(files), list(filter(None, dict.fromkeys(notes)))

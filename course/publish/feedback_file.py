@@ -1,16 +1,14 @@
 """One feedback page, as the file by which an LMS finds the student."""
 
-import io
 import json
 import re
 import textwrap
-import zipfile
-from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from bs4 import BeautifulSoup
 
 from course.intake.roster import Attempt
+from course.reader import zips
 
 
 def feedback_file(place: Attempt, lab: str, page: bytes) -> dict[str, bytes]:
@@ -20,14 +18,6 @@ def feedback_file(place: Attempt, lab: str, page: bytes) -> dict[str, bytes]:
     # Canvas shows the feedback under the name of the student's own file, so it must be of that type.
     wrap = WRAPPERS.get(PurePosixPath(place.attachment.lower()).suffix)
     return {place.prefix + place.attachment: wrap(lab, page)} if wrap else {}
-
-
-def zipped(files: Mapping[str, bytes]) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
 
 
 def _in_notebook(lab: str, page: bytes) -> bytes:
@@ -49,7 +39,7 @@ def _text(page: bytes) -> str:
 
 WRAPPERS = {
     ".ipynb": _in_notebook,
-    ".zip": lambda lab, page: zipped({f"{lab}.html": page}),
+    ".zip": lambda lab, page: zips.pack({f"{lab}.html": page}),
     ".html": lambda lab, page: page,
     ".py": lambda lab, page: textwrap.indent(_text(page), "# ").encode(),
     **dict.fromkeys((".txt", ".md", ".json"), lambda lab, page: _text(page).encode()),

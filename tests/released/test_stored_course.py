@@ -2,8 +2,6 @@
 
 import csv
 import json
-import os
-from datetime import datetime
 
 import pytest
 
@@ -115,11 +113,12 @@ def test_an_excuse_from_before_any_grading_follows_a_renamed_student(tmp_path):
     assert [s.student for s in standings(course, "lab1_splits") if s.excused] == ["s55"]
 
 
-@pytest.mark.parametrize("year, is_final", [(2000, False), (2100, True)])
-def test_work_that_came_by_other_means_is_final_if_it_was_graded_after_its_deadline(tmp_path, year, is_final):
+def test_work_that_came_by_other_means_waits_for_one_grading_run_even_in_a_fresh_copy(tmp_path):
     course, lab = frozen_course(2, tmp_path), "lab1_splits"
     for roster in course.root.glob(f"rosters/{lab}.*"):
         roster.unlink()
-    for notebook in course.root.glob(f"autograded/*/{lab}/*.ipynb"):
-        os.utime(notebook, (datetime(year, 1, 1).timestamp(),) * 2)
-    assert standings(course, lab)[0].final == is_final
+    for path in (course.gradebook, *course.root.glob(f"autograded/*/{lab}/*")):
+        path.touch()
+    assert not standings(course, lab)[0].final
+    succeed(course, "grade", lab, "--student", "s01")
+    assert standings(course, lab)[0].final
