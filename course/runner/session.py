@@ -40,7 +40,9 @@ class Session:
         self._numbered_outputs = self.namespace.setdefault("Out", {})
         self.patches = Patches()
         self.answers: dict[str, Any] = {}  # The last function that each puzzle's name held.
-        self.raised: BaseException | None = None  # By the last call of an answer.
+        # What the last call of an answer lacked. Keeping its error would keep its generators open, and
+        # closing one of scikit-learn's in the next call would count as that answer's use of the library.
+        self.unknown_name: str | None = None
         # NumPy keeps its handling of errors, and decimal its precision, in the context.
         self._context = contextvars.copy_context()
         self._context.run(decimal.setcontext, decimal.getcontext().copy())
@@ -97,13 +99,13 @@ class Session:
 
         @functools.wraps(function, updated=())
         def call(*args: Any, **kwargs: Any) -> Any:
-            self.raised = None
+            self.unknown_name = None
             self.patches.apply()
             try:
                 result = self._context.copy().run(function, *args, **kwargs)
             except BaseException as error:
                 self.patches.undo()
-                self.raised = error
+                self.unknown_name = error.name if isinstance(error, NameError) else None
                 raise
             self.patches.undo()
             if hasattr(type(result), "fit"):  # Fitting their model runs their code too. The caller undoes it.

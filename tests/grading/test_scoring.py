@@ -149,6 +149,18 @@ def test_a_broken_reference_is_a_grader_error(grade, bundle):
     assert "ZeroDivisionError" in result.fault
 
 
+def test_a_generator_that_an_earlier_answer_left_by_an_error_is_no_call_of_the_next(grade, bundle):
+    fails_in_a_fold = """def total(values):
+    from sklearn.model_selection import KFold
+    folds = KFold(2).split(range(4))
+    for fold in folds:
+        raise ValueError
+"""
+    by_hand = with_graders(bundle, mean=f"BY_HAND = True\n{GRADERS['mean']}")
+    result = grade(notebook(total=fails_in_a_fold, mean="def mean(v): return sum(v) / len(v)"), by_hand)
+    assert scores(result)["mean"] == 3
+
+
 def test_a_lost_worker_is_replaced(grade, bundle):
     grade(notebook())
     for worker in engine._idle:

@@ -88,8 +88,7 @@ class Checker:
                 state, message = "failed", describe_error(stop, last_line_in(stop, session.namespace))
         if (limit and limit.is_up) or self._work_done() - started > seconds:
             return too_slow(seconds)
-        unknown = session.raised.name if isinstance(session.raised, NameError) else None
-        return CheckVerdict(state, message, unknown, tuple(dict.fromkeys(outdated)))
+        return CheckVerdict(state, message, session.unknown_name, tuple(dict.fromkeys(outdated)))
 
     def _outcome(self, puzzle: str, answer: Any) -> tuple[checks.State, str]:
         try:
