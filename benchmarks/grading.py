@@ -5,7 +5,6 @@ import math
 import os
 import random
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import click
 import psutil
@@ -117,20 +117,29 @@ def main() -> None:
 @main.command()
 @click.argument("labs", nargs=-1)
 @click.option("--students", default=120, show_default=True)
-@click.option("--stock", default=4, show_default=True, help="Submissions for nbgrader's Execute. 0 skips it.")
-@click.option("--runs", default=3, show_default=True, help="Runs of `course grade`; the median counts.")
+@click.option("--stock", default=3, show_default=True, help="Submissions for nbgrader's Execute. 0 skips it.")
+@click.option("--runs", default=3, show_default=True, help="Runs of each, in turn; the median counts.")
 def compare(labs: tuple[str, ...], students: int, stock: int, runs: int) -> None:
     """Seconds for each submission: nbgrader's own Execute, `course grade`, and the graders alone."""
     here, floor = Course.find(), Path(__file__).with_name("floor.py")
-    print("| lab | nbgrader | `course grade` | times as fast | floor, on one core |\n|---|---|---|---|---|")
+    print("| lab | nbgrader | `course grade` | times as fast | lowest and highest | floor, on one core |")
+    print("|---|---|---|---|---|---|")
     for lab in map(here.lab, labs or here.labs[:6]):
-        theirs, their_scores = stock_nbgrader(lab, stock) if stock else (math.nan, {})
+        theirs, seconds = [], []
         with mock_class(lab, students) as course:
-            seconds = statistics.median(course_grade(course, lab).seconds for _ in range(runs)) / students
+            for _ in range(runs):  # In turn, as a machine's speed drifts from minute to minute.
+                each, their_scores = stock_nbgrader(lab, stock) if stock else (math.nan, {})
+                theirs.append(each)
+                seconds.append(course_grade(course, lab).seconds / students)
             with Book(course) as book:
                 ours = {student: result.score for student, result in book.results(lab)}
             lowest = json.loads(timed(course.root, sys.executable, floor, lab, *ours).output)
-        print(f"| {lab} | {theirs:.2f} | {seconds:.3f} | {theirs / seconds:.1f} | {lowest['seconds']:.3f} |")
+        ratios = [slow / quick for slow, quick in zip(theirs, seconds, strict=True)]
+        print(
+            f"| {lab} | {median(theirs):.2f} | {median(seconds):.3f} | {median(ratios):.1f} "
+            f"| {min(ratios):.1f}, {max(ratios):.1f} | {lowest['seconds']:.3f} |",
+            flush=True,
+        )
         for name, scores in {"nbgrader": their_scores, "the floor": lowest["scores"]}.items():
             if differing := {s: (ours[s], score) for s, score in scores.items() if ours[s] != score}:
                 raise click.ClickException(f"{lab}: our scores and those of {name} differ: {differing}")
@@ -157,7 +166,7 @@ def scale(lab: str) -> None:
             first, again = (course_grade(course, lab, fresh) for fresh in (True, False))
         print(f"| {size:,} | {first.seconds:.1f} | {first.peak_mb:.0f} | {again.seconds:.2f} |", flush=True)
     helps = [timed(Path.cwd(), BIN / "course", "--help").seconds for _ in range(5)]
-    print(f"\ncourse --help: {statistics.median(helps):.2f} s")
+    print(f"\ncourse --help: {median(helps):.2f} s")
 
 
 if __name__ == "__main__":
