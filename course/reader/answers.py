@@ -135,12 +135,18 @@ class _StudentCode:
         self._broken = {one.subject: one for one in found if one.kind == "broken"}
         printed = "".join(cell.output for cell in document.cells)
         self._marks = {puzzle: mark for mark, puzzle in reversed(re.findall(r"([✓✗]) (\w+):", printed))}
-        definitions = {puzzle: self._index.setters[puzzle] for puzzle in lab_code.puzzles}
-        self.cells = {puzzle: self.statements[at[-1]].cell for puzzle, at in definitions.items() if at}
+        last = {puzzle: self._last_definition(puzzle) for puzzle in lab_code.puzzles}
+        self.cells = {puzzle: self.statements[at].cell for puzzle, at in last.items() if at >= 0}
+
+    def _last_definition(self, puzzle: str) -> int:
+        """A plain assignment below the check may be scratch work, so an answer above the check goes first."""
+        setters, check = self._index.setters[puzzle], max(self._checks[puzzle], default=0)
+        likely = [at for at in setters if at < check or puzzle in self.statements[at].names.functions]
+        return max(likely or setters, default=-1)
 
     def _graded_at(self, puzzle: str) -> int:
         """At its check, or at the end of the cell with its last definition if that is lower."""
-        last = max(self._index.setters[puzzle], default=-1)
+        last = self._last_definition(puzzle)
         if below := [moment for moment in self._checks[puzzle] if moment > last]:
             return below[0]
         cell = self.cells.get(puzzle, len(self._document.cells))

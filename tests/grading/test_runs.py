@@ -332,3 +332,16 @@ def test_a_workbench_below_does_not_spoil_the_try_that_stops_at_errors(grade, bu
     for seed, puzzle in ((1551, "total"), (1971, "mean")):
         result = grade(messy_notebook(seed), replace(bundle, outline=outline)).puzzles[puzzle]
         assert (result.credit, result.remarks) == (1, [RunKind.AS_JUPYTER_STOPS.value])
+
+
+@pytest.mark.parametrize("scratch", ["total = total([1, 2])", "total = 7", "for total in [1]: pass"])
+def test_an_answer_made_by_assignment_is_graded_at_its_check_when_its_name_is_used_again(grade, scratch):
+    made = "import functools\ntotal = functools.partial(lambda values: sum(values))"
+    result = grade(with_cells("sum = 0", scratch, total=made))
+    assert result.puzzles["total"].credit == 1
+    assert not any("outside" in note for note in result.notes)
+
+
+def test_an_answer_made_by_assignment_may_be_corrected_below_its_check(grade):
+    document = with_cells("total = partial(sum)", total="from functools import partial\ntotal = partial(len)")
+    assert grade(document).puzzles["total"].credit == 1
