@@ -27,10 +27,10 @@ def upgrade(labs: tuple[str, ...], dry_run: bool) -> None:
         course.check_whole()
         plan = plan_upgrade(course, this_release(), labs)
         backup = None if dry_run else apply_plan(course, plan)
+    for name, content in plan.changes.items() if dry_run else ():
+        say(f"would {'remove' if content is None else 'write'} {name}")
     say_plan(course, plan)
     if dry_run:
-        for name, content in plan.changes.items():
-            say(f"would {'remove' if content is None else 'write'} {name}")
         say("This was a dry run: nothing was changed.")
     else:
         say_next_steps(course, plan)

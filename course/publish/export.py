@@ -103,7 +103,7 @@ class Export:
         if standing.changed_since(Way.GRADE):
             self.remarks["Changed since the last export"].append(f"{label} ({change_of(standing)})")
         if standing.provisional:
-            self.remarks["Provisional"].append(label)
+            self.remarks["Provisional, so without the points that are still hidden or unmarked"].append(label)
         elif standing.total is None and grade is not None:
             self.remarks["Wrote 0 for"].append(label)
         elif is_withdrawn(standing):

@@ -23,7 +23,7 @@ from course.terminal import some
 NAMED = 12  # Students in one line.
 ONE_BY_ONE = (Reason.LOGIN, Reason.NO_TIME)  # Each student needs a decision of their own.
 ADVICE = {
-    Reason.UNMARKED: "To share the marking, add: --markers a,b,c",
+    Reason.UNMARKED: "To share the marking, add --markers a,b,c to the next command.",
     Reason.FLAGGED: "Settle each flag on the page that this writes, and merge the file that it saves.",
     Reason.REVIEW: "See what the grader found: course explain {lab} {student} {detail}\n"
     "To let its score stand, run: course adjust {lab} {student} --accept",
@@ -72,6 +72,11 @@ def progress_of(course: Course, lab: str) -> Progress:
     except CourseError as error:
         return Progress(lab, name, _counts([]), warnings=[str(error)])
     progress = Progress(lab, name, _counts(everybody), deadlines.policy.due, deadlines.warnings())
+    if deadlines.has_penalty and (untimed := [s.student for s in everybody if _is_untimed(s, deadlines)]):
+        progress.warnings.append(
+            f"No time of submission is known, so no penalty is taken: {some(untimed, NAMED)}. "
+            f"To give one, run: course adjust {name} STUDENT --handed-in TIME"
+        )
     for s in everybody:
         waits = [{"reason": wait.reason.name.lower(), "detail": wait.detail} for wait in s.waits]
         changed = s.changed_since(Way.GRADE)
@@ -81,6 +86,12 @@ def progress_of(course: Course, lab: str) -> Progress:
     sending = _sending(progress, everybody, any(deadlines.hand_in(s.student).place for s in everybody))
     progress.steps = list(dict.fromkeys([*settling, *sending]))
     return progress
+
+
+def _is_untimed(standing: Standing, deadlines: Deadlines) -> bool:
+    """An LMS says whether work was late, even if it gives no time."""
+    is_known = standing.lateness.submitted or standing.lateness.late
+    return bool(standing.items) and not (is_known or deadlines.hand_in(standing.student).place)
 
 
 def _counts(everybody: Sequence[Standing]) -> dict[str, int]:
@@ -130,7 +141,8 @@ def _settling(progress: Progress, everybody: Sequence[Standing], was_collected: 
     is_ahead = progress.due and clock.now() < progress.due
     if groups.pop(Reason.NOT_COLLECTED, None) or not (everybody or is_ahead):
         download = f"Download the work from your LMS as lms/{lab}.zip, and its gradebook as lms/{lab}.csv."
-        yield Step(f"course collect {lab} lms/{lab}.zip --roster lms/{lab}.csv", download)
+        when = "" if progress.due else "This lab has no due date, so wait until it is over. "
+        yield Step(f"course collect {lab} lms/{lab}.zip --roster lms/{lab}.csv", when + download)
     exchange = f"If work comes by nbgrader's exchange, first run: nbgrader collect {progress.lab}"
     advice = ADVICE if was_collected else ADVICE | {Reason.UNGRADED: exchange}
     for reason, group in groups.items():

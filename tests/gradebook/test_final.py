@@ -136,3 +136,13 @@ def test_late_work_without_a_time_waits_for_one_also_when_it_is_sent_again(done)
     run(done, "adjust", LAB, "--everyone", "--handed-in", "2026-01-31 09:00")
     assert [standing(done, student).total for student in ("s01", "s02")] == [6 - 1.1, 6]
     assert waits(configure(done, POLICY.replace("percent_per_day = 10", ""))) == {}
+
+
+def test_work_that_escapes_a_penalty_for_want_of_a_time_is_named(done):
+    assert "no penalty" not in run(done, "status", LAB)
+    done = configure(done, POLICY)
+    run(done, "adjust", LAB, "s02", "--handed-in", "2026-01-29 09:00")
+    assert "no penalty is taken: s01, s03, s04." in run(done, "status", LAB)
+    collect(done, {"s01_101_9001_a.ipynb": "one"}, CANVAS)
+    store(done, s01=BLANK)
+    assert "no penalty is taken: s03, s04." in run(done, "status", LAB)

@@ -22,7 +22,8 @@ def test_what_waits_leaves_the_cell_as_the_lms_had_it(course):
     template = CANVAS.replace("1.50,,", "1.50,8.00,")
     assert grades(course, "--zeros", "--marked-only", template=template)[1] == ["8.00", "", "0"]
     said, cells = grades(course, "--provisional", template=template)
-    assert cells == ["8.00", "0.7", ""] and "provisional one: s01" in said and "Provisional: s02" in said
+    assert cells == ["8.00", "0.7", ""]
+    assert "provisional one: s01" in said and "hidden or unmarked: s02" in said
     assert spent(course) == []
 
 

@@ -18,6 +18,7 @@ def say_plan(course: Course, plan: Upgrade) -> None:
         counted = ", ".join(released_labs(course)) or "none"
         say(f"A lab counts as released if it has submissions, or is the next after one that has: {counted}.")
         say(f"The upgrade writes this list to {FILE}. If it is wrong, correct it there, and upgrade again.")
+        say("Its `given` lists the labs that students may have. Remove those that no kit of yours has held.")
     if Fate.UNKNOWN in plan.fates.values():
         say(f"This copy has no submissions and no {FILE}. Upgrade in the copy that has the submissions.")
     if plan.conflicts:
