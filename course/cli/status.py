@@ -1,7 +1,7 @@
 import click
 
 from course.folder import Course
-from course.terminal import say_json
+from course.terminal import say_json, warn
 
 
 @click.command()
@@ -11,6 +11,7 @@ def status(lab: str | None, as_json: bool) -> None:
     """Show where each lab stands, and the next command. It changes nothing."""
     import msgspec
 
+    from course.authoring.content import this_release
     from course.releases import released_labs
     from course.status.progress import progress_of_all
     from course.status.screen import say_status
@@ -24,4 +25,10 @@ def status(lab: str | None, as_json: bool) -> None:
     if as_json:
         say_json({"format": 1, "labs": msgspec.to_builtins(term)})
     else:
+        vendored = {path.name.split("-")[1] for path in course.root.glob("vendor/held_out-*.whl")}
+        if vendored and (installed := this_release().version) not in vendored:
+            warn(
+                f"This course is from release {max(vendored)}, but {installed} is installed. "
+                "If yours is newer, run: course upgrade\nIf it is older, install the wheel in vendor/."
+            )
         say_status(term, is_named=bool(lab))

@@ -9,6 +9,7 @@ from datetime import datetime
 import pytest
 
 from course import clock
+from course.authoring.content import this_release
 from course.gradebook.book import Book
 from course.gradebook.decisions import Way
 from course.gradebook.sending import may_go, record_sent
@@ -146,3 +147,11 @@ def test_work_that_escapes_a_penalty_for_want_of_a_time_is_named(done):
     collect(done, {"s01_101_9001_a.ipynb": "one"}, CANVAS)
     store(done, s01=BLANK)
     assert "no penalty is taken: s03, s04." in run(done, "status", LAB)
+
+
+def test_status_says_when_the_course_is_from_another_release(done):
+    (done.root / "vendor").mkdir(exist_ok=True)
+    (done.root / "vendor/held_out-1.0.0-py3-none-any.whl").touch()
+    assert "This course is from release 1.0.0" in run(done, "status")
+    (done.root / f"vendor/held_out-{this_release().version}-py3-none-any.whl").touch()
+    assert "course upgrade" not in run(done, "status")
