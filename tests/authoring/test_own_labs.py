@@ -116,7 +116,7 @@ def test_a_lab_on_an_instructors_csv_from_the_page_to_the_grade(empty, tmp_path,
     assert sum(map(bool, follow_the_page(empty, tmp_path).splitlines())) < 100
 
     # A notebook on its own, as on Colab, with nothing but the wheel's content.
-    with zipfile.ZipFile(next(tmp_path.glob("kit/*.whl"))) as wheel:
+    with zipfile.ZipFile(next(empty.root.glob("kit/*.whl"))) as wheel:
         wheel.extractall(tmp_path / "installed")
     assert not (tmp_path / "installed/course/lab/reports").exists()
 
@@ -138,7 +138,7 @@ def test_a_lab_on_an_instructors_csv_from_the_page_to_the_grade(empty, tmp_path,
     for student, numbers in typed.items():
         path = tmp_path / "download" / student / "wine.ipynb"
         path.parent.mkdir(parents=True)
-        shutil.copy(tmp_path / "kit" / path.name, path)
+        shutil.copy(empty.root / "kit" / path.name, path)
         with cells_of(path) as cells:
             cells["mean_price"]["source"] = blocks("python")[0]
             for name, value in {"my_login": student, "my_prediction": "20", "my_numbers": numbers}.items():
