@@ -12,6 +12,7 @@ from pathlib import Path
 
 import jinja2
 
+from course import __version__
 from course.authoring.wheel import pack_wheel
 from course.errors import CourseError
 from course.grading.digests import files_under
@@ -52,16 +53,14 @@ class Distribution:
 def this_release() -> Distribution:
     package = read_files(PACKAGE.parent, ["course"])
     if (packaged := PACKAGE / "content").is_dir():
-        version = importlib.metadata.version("held-out")
         content = read_files(packaged, set(os.listdir(packaged)) - {"__pycache__"})  # pip compiles it.
     elif (PACKAGE.parent / "source").is_dir():
         project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text(encoding="utf-8"))
-        version = project["project"]["version"]  # An editable install does not follow a checkout's version.
         entries = project["tool"]["hatch"]["build"]["targets"]["wheel"]["hooks"]["custom"]["content"]
         content = read_files(PACKAGE.parent, entries)
     else:
         raise CourseError(f"{packaged} is missing from this installation. Install Held Out again.")
-    return Distribution(version, package | {CONTENT + name: data for name, data in content.items()})
+    return Distribution(__version__, package | {CONTENT + name: data for name, data in content.items()})
 
 
 def template(name: str) -> str:

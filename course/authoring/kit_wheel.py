@@ -9,7 +9,7 @@ from importlib.metadata import distribution
 
 from packaging.requirements import Requirement
 
-from course import STUDENT_MODULES, STUDENT_PACKAGES
+from course import STUDENT_MODULES, STUDENT_PACKAGES, __version__
 from course.authoring.content import PACKAGE, Files, read_files, template
 from course.authoring.notebooks import Master, without_assignments
 from course.authoring.wheel import pack_wheel
@@ -112,7 +112,7 @@ def _version(course: Course, labs: list[str], content: dict[str, bytes]) -> str:
     when = time.strftime("%y%m%d%H%M%S", time.gmtime(changed))
     # pip skips a wheel whose version is installed already, so other content must give another version.
     serial = int(hashlib.sha256(ascii(content).encode()).hexdigest(), 16) % 10**6
-    return f"{distribution('held-out').version}.{when}.{len(labs)}.{serial}"
+    return f"{__version__}.{when}.{len(labs)}.{serial}"
 
 
 def kit_wheel(course: Course, labs: list[str]) -> tuple[str, bytes]:

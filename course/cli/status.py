@@ -1,5 +1,6 @@
 import click
 
+from course import __version__
 from course.folder import Course
 from course.terminal import say_json, warn
 
@@ -11,7 +12,6 @@ def status(lab: str | None, as_json: bool) -> None:
     """Show where each lab stands, and the next command. It changes nothing."""
     import msgspec
 
-    from course.authoring.content import this_release
     from course.releases import released_labs
     from course.status.progress import progress_of_all
     from course.status.screen import say_status
@@ -26,9 +26,9 @@ def status(lab: str | None, as_json: bool) -> None:
         say_json({"format": 1, "labs": msgspec.to_builtins(term)})
     else:
         vendored = {path.name.split("-")[1] for path in course.root.glob("vendor/held_out-*.whl")}
-        if vendored and (installed := this_release().version) not in vendored:
+        if vendored and __version__ not in vendored:
             warn(
-                f"This course is from release {max(vendored)}, but {installed} is installed. "
+                f"This course is from release {max(vendored)}, but {__version__} is installed. "
                 "If yours is newer, run: course upgrade\nIf it is older, install the wheel in vendor/."
             )
         say_status(term, is_named=bool(lab))

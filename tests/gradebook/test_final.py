@@ -8,8 +8,7 @@ from datetime import datetime
 
 import pytest
 
-from course import clock
-from course.authoring.content import this_release
+from course import __version__, clock
 from course.gradebook.book import Book
 from course.gradebook.decisions import Way
 from course.gradebook.sending import may_go, record_sent
@@ -153,5 +152,5 @@ def test_status_says_when_the_course_is_from_another_release(done):
     (done.root / "vendor").mkdir(exist_ok=True)
     (done.root / "vendor/held_out-1.0.0-py3-none-any.whl").touch()
     assert "This course is from release 1.0.0" in run(done, "status")
-    (done.root / f"vendor/held_out-{this_release().version}-py3-none-any.whl").touch()
+    (done.root / f"vendor/held_out-{__version__}-py3-none-any.whl").touch()
     assert "course upgrade" not in run(done, "status")
