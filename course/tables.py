@@ -74,8 +74,8 @@ class Table:
         with _workbook(self.path, self.content) as book:
             sheet, saved = book[self.sheet], io.BytesIO()
         for line, value in values.items():
-            cell = sheet.cell(line, column + 1)
-            cell.value = value if value.isalpha() else float(value.replace(",", "."))
+            is_number = any(map(str.isdigit, value))
+            sheet.cell(line, column + 1).value = float(value.replace(",", ".")) if is_number else value
         # Moving a column fills every cell down to the last styled one, so those outside the table go first.
         cells, last = sheet._cells, max([self.header_line, *self.lines])
         for row, outer in list(cells):

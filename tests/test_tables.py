@@ -112,3 +112,13 @@ def test_a_coloured_cell_far_below_is_not_read_up_to(tmp_path):
     assert (table.header, table.rows, table.lines) == (["id", "name"], [["s01", "one"]], [3])
     path.write_bytes(table.with_column(1, {0: "5"}, only=[1]))
     assert read_table(path, lambda cells: "name" in cells).rows == [["5"]]
+
+
+@pytest.mark.parametrize(("written", "stored"), [("2,5", 2.5), ("EX", "EX"), ("", None)])
+def test_a_workbook_takes_a_grade_an_excuse_and_a_withdrawal(tmp_path, written, stored):
+    book = openpyxl.Workbook()
+    for row in (["id", "lab"], ["s01", 6]):
+        book.active.append(row)
+    book.save(path := tmp_path / "class.xlsx")
+    path.write_bytes(read_table(path, lambda cells: "id" in cells).with_column(1, {0: written}))
+    assert openpyxl.load_workbook(path).active["B2"].value == stored
