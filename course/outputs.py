@@ -13,7 +13,7 @@ from course.folder import is_own_name
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-class Output(click.Path):
+class OutputPath(click.Path):
     """The type of an --out option. It gives a Path that is none of a course's own files."""
 
     def __init__(self, *, folder: bool = False, may_be_course: bool = False) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 from course.errors import CourseError
 from course.generated import add_hidden_regions
 from course.migrations.labs import without_kit_widgets
-from course.reader.outline import Cell, Kind, Outline, OutlineError, read_outline, replace_regions
+from course.reader.outline import Cell, CellKind, Outline, OutlineError, read_outline, replace_regions
 
 RawCell = dict[str, Any]
 OTTER = re.compile(r"^(# ASSIGNMENT CONFIG|(# )?BEGIN (ASSIGNMENT|QUESTION))\s*$", re.MULTILINE)
@@ -48,7 +48,7 @@ def fenced(text: str, language: str = "") -> str:
 def _as_lab(path: Path, listed: list[RawCell], graded: dict[str, GradedCell]) -> Iterator[tuple[Cell, str]]:
     """The cells that a lab would have, each with its full text. The scored ones are added to `graded`."""
 
-    def shown(kind: Kind, text: str) -> tuple[Cell, str]:
+    def shown(kind: CellKind, text: str) -> tuple[Cell, str]:
         return Cell(kind, "", "", replace_regions(text, "MARK SCHEME")), text
 
     yield shown("prose", f"## {path.stem}")

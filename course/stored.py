@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from course.errors import CourseError
 from course.files import write_whole
 
-Document = dict[str, Any]
+Fields = dict[str, Any]
 Shape = TypeVar("Shape")
 
 
@@ -21,7 +21,7 @@ class Format:
     if_damaged: str = "Restore it from a backup."
     # From course.migrations: takes a document and its older version, and returns today's document.
     # A format that has only gained fields with defaults needs none.
-    migrate: Callable[[Document, int], Document] | None = None
+    migrate: Callable[[Fields, int], Fields] | None = None
 
     def check(self, version: object, where: object) -> int:
         """For a version that is kept somewhere else than in JSON, too."""
@@ -34,7 +34,7 @@ class Format:
     def damaged(self, where: object, cause: object) -> CourseError:
         return Damaged(f"{where} is damaged: {cause}. {self.if_damaged}")
 
-    def parse(self, content: bytes | str | Mapping[str, Any], where: object) -> Document:
+    def parse(self, content: bytes | str | Mapping[str, Any], where: object) -> Fields:
         """Today's form of a stored document, without its version."""
         try:
             document = content if isinstance(content, Mapping) else json.loads(content)
@@ -62,7 +62,7 @@ class Format:
     def read(self, path: Path, shape: type[Shape]) -> Shape:
         return self.decode(path.read_bytes(), shape, path)
 
-    def document(self, value: object) -> Document:
+    def document(self, value: object) -> Fields:
         """A dataclass or a dict as plain JSON values, with the version first."""
         import msgspec
 

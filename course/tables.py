@@ -22,7 +22,7 @@ HEADER_WITHIN = 50  # rows
 RESAVE = "Save it as CSV UTF-8 or .xlsx."
 ESCAPE = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 IsHeader = Callable[[list[str]], bool]
-Row = tuple[int, list[str]]  # With the line that it starts on.
+NumberedRow = tuple[int, list[str]]  # With the line that it starts on.
 
 
 def fold(text: str) -> str:
@@ -174,7 +174,7 @@ def _read_text(path: Path, content: bytes, is_header: IsHeader, wanted: str) -> 
     return Table(path, *_body(path, rows), encoding, separator, content)
 
 
-def _records(path: Path, lines: list[str], first: int, separator: str) -> Iterator[Row]:
+def _records(path: Path, lines: list[str], first: int, separator: str) -> Iterator[NumberedRow]:
     spaced = separator != "\t" and separator + " " in lines[first - 1]
     reader = csv.reader(lines[first - 1 :], delimiter=separator, strict=True, skipinitialspace=spaced)
     line = first
@@ -189,7 +189,7 @@ def _records(path: Path, lines: list[str], first: int, separator: str) -> Iterat
         ) from None
 
 
-def _find_header(top: list[Row], is_header: IsHeader) -> Row | None:
+def _find_header(top: list[NumberedRow], is_header: IsHeader) -> NumberedRow | None:
     found = [row for row in top if any(map(fold, row[1])) and is_header([fold(cell) for cell in row[1]])]
     # A one-word title can pass for the header of a one-column list.
     return next((row for row in found if sum(map(bool, row[1])) > 1), found[0] if found else None)
@@ -204,7 +204,7 @@ def _no_header(path: Path, first: str, wanted: str) -> CourseError:
     return CourseError(f"{path} has no header row with the columns needed. It starts: {start!r}. {wanted}")
 
 
-def _body(path: Path, records: Iterator[Row]) -> tuple[int, list[str], list[list[str]], list[int]]:
+def _body(path: Path, records: Iterator[NumberedRow]) -> tuple[int, list[str], list[list[str]], list[int]]:
     header_line, header = next(records)
     header = [cell.strip() for cell in header]
     rows, lines = [], []
@@ -250,7 +250,7 @@ def _read_workbook(path: Path, content: bytes, is_header: IsHeader, wanted: str)
     return tables[0]
 
 
-def _rows(sheet: Any) -> list[Row]:
+def _rows(sheet: Any) -> list[NumberedRow]:
     """Only those that hold text: one coloured cell far below makes a sheet a million rows long."""
     sheet.reset_dimensions()
     texts = ((line, list(map(_cell_text, row))) for line, row in enumerate(sheet.iter_rows(), 1) if row)

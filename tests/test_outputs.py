@@ -2,7 +2,7 @@ import click
 import pytest
 
 from course.cli import main
-from course.outputs import Output
+from course.outputs import OutputPath
 from tests.authoring.editing import files_in, run
 from tests.tiny import LAB, make_tiny_course
 
@@ -42,7 +42,7 @@ def test_every_way_to_name_them_is_refused(course, path):
 
 @pytest.mark.parametrize("path", ["grades.csv", "reports/a.html", "feedback/lab0.zip", "../gradebook.db"])
 def test_other_names_pass(course, path):
-    assert Output().convert(str(course.root / path), None, None) == course.root / path
+    assert OutputPath().convert(str(course.root / path), None, None) == course.root / path
 
 
 def test_the_course_itself_is_no_folder_to_write_to(course):

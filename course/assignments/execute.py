@@ -37,7 +37,7 @@ GUARDS = {
 }
 
 
-class Stopped(Exception):
+class KernelLost(Exception):
     """No later cell can run. The text follows "The notebook ..."."""
 
 
@@ -62,7 +62,7 @@ class PlainExecute(Execute):
         try:
             if any(cell.cell_type == "code" for cell in nb.cells):
                 super().preprocess(nb, resources, km)
-        except Stopped as stop:
+        except KernelLost as stop:
             resources["stopped_at"], causes[self.position] = self.position, str(stop)
         for position, text in enumerate(map(printed, nb.cells)):
             for cause in (cause for sign, cause in GUARDS.items() if re.search(sign, text)):
@@ -74,9 +74,11 @@ class PlainExecute(Execute):
         try:
             return super().preprocess_cell(cell, resources, index)
         except DeadKernelError:
-            raise Stopped(self.over or "ended its own kernel, or crashed it") from None
+            raise KernelLost(self.over or "ended its own kernel, or crashed it") from None
         except CellTimeoutError:
-            raise Stopped("ran past nbgrader's time limit for a cell, and could not be interrupted") from None
+            raise KernelLost(
+                "ran past nbgrader's time limit for a cell, and could not be interrupted"
+            ) from None
 
     def output(self, outs: Any, msg: Any, display_id: Any, cell_index: int) -> Any:
         """Past the limit, only what decides a score is kept."""
@@ -84,7 +86,7 @@ class PlainExecute(Execute):
         self.shown += size
         decides = msg["msg_type"] != "display_data" and msg["content"].get("name") != "stdout"
         if decides and size > most * 2**20:
-            raise Stopped(f"gave a result of more than {most:g} MB")
+            raise KernelLost(f"gave a result of more than {most:g} MB")
         is_kept = decides or self.shown < most * 2**20
         return super().output(outs, msg, display_id, cell_index) if is_kept else None
 

@@ -15,7 +15,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
-from course.authoring.notebooks import Master, Placed, text_of
+from course.authoring.notebooks import Master, NamedCells, text_of
 from course.errors import CourseError
 from course.lab.waiting import THREAD_VARIABLES
 
@@ -39,11 +39,13 @@ def _environment(settings: dict[str, str], profile: str) -> dict[str, str]:
     return inherited | settings | {"IPYTHONDIR": profile}
 
 
-def execute(master: Master, cells: Placed, settings: dict[str, str], as_released: bool = False) -> list[Any]:
+def execute(
+    master: Master, cells: NamedCells, settings: dict[str, str], as_released: bool = False
+) -> list[Any]:
     """The `cells` with their outputs. One that fails is a CourseError."""
     beside = master.course.release(master.lab) if as_released else master.course.solution(master.lab)
     notebook = nbformat.v4.to_notebook_json(master.notebook | {"cells": [cell for _, cell in cells]})
-    started: Placed = [(master.lab, {})]
+    started: NamedCells = [(master.lab, {})]
     client = NotebookClient(
         notebook,
         timeout=CELL_SECONDS,

@@ -18,7 +18,7 @@ from course.migrations.labs import without_kit_widgets
 from course.reader.outline import Cell
 
 Notebook = dict[str, Any]
-Placed = list[tuple[str, dict[str, Any]]]  # Cells, each after the words that name it in a message.
+NamedCells = list[tuple[str, dict[str, Any]]]  # Cells, each after the words that name it in a message.
 SOLUTION_MARK = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
 
 
@@ -56,7 +56,7 @@ class Master:
         """With its solution, hidden region or marking guide."""
         return text_of(self.notebook["cells"][index])
 
-    def placed(self, notebook: Notebook) -> Placed:
+    def placed(self, notebook: Notebook) -> NamedCells:
         """Such as `lab4_tfidf, cell 7 (idf)`. Cells are counted from 1, as JupyterLab's status bar does."""
         return [
             (f"{self.lab}, cell {number} ({grade_id(cell) or cell.get('id', 'no id')})", cell)

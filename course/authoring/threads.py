@@ -7,11 +7,11 @@ from typing import TypeVar
 
 from course.terminal import progress
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+Job = TypeVar("Job")
+Returned = TypeVar("Returned")
 
 
-def two_at_a_time(label: str, work: Callable[[Item], Outcome], items: Collection[Item]) -> list[Outcome]:
+def two_at_a_time(label: str, work: Callable[[Job], Returned], items: Collection[Job]) -> list[Returned]:
     if not items:
         return []
     # Python 3.11 can collect garbage in the middle of ast.parse, which lets another thread's parse in, and

@@ -8,12 +8,14 @@ import click
 
 from course.errors import CourseError
 from course.folder import Course
-from course.outputs import Output
+from course.outputs import OutputPath
 from course.terminal import say
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--out", default="demo", type=Output(folder=True, may_be_course=True), help="Where to write.")
+@click.option(
+    "--out", default="demo", type=OutputPath(folder=True, may_be_course=True), help="Where to write."
+)
 @click.option("--lab", default="lab4_tfidf", metavar="LAB", help="The lab to grade.")
 @click.pass_context
 def demo(context: click.Context, out: Path, lab: str) -> None:

@@ -4,14 +4,14 @@ import click
 
 from course.errors import CourseError
 from course.folder import Course
-from course.outputs import INPUT, Output, early_options
+from course.outputs import INPUT, OutputPath, early_options
 from course.terminal import say, warn
 
 
 @click.command()
 @click.argument("lab", required=False)
 @click.option("--all", "whole_term", is_flag=True, help="In place of LAB: one column for each lab.")
-@click.option("--out", required=True, type=Output(), help="The file to write.")
+@click.option("--out", required=True, type=OutputPath(), help="The file to write.")
 @click.option("--template", type=INPUT, help="The LMS's gradebook or worksheet, to be filled in.")
 @click.option("--column", metavar="NAME", help="The template's column, if it is not named after the lab.")
 @click.option("--scale", is_flag=True, help="Scale the grades to the template's points.")

@@ -3,13 +3,13 @@ from pathlib import Path
 import click
 
 from course.folder import Course
-from course.outputs import Output, early_options
+from course.outputs import OutputPath, early_options
 from course.terminal import say, warn
 
 
 @click.command()
 @click.argument("lab")
-@click.option("--zip", "archive", type=Output(), help="Also zip the pages for the LMS.")
+@click.option("--zip", "archive", type=OutputPath(), help="Also zip the pages for the LMS.")
 @early_options
 def feedback(lab: str, archive: Path | None, provisional: bool, despite_extensions: bool) -> None:
     """Write a feedback page for each student whose result is final."""

@@ -4,13 +4,13 @@ import click
 
 from course.errors import CourseError
 from course.folder import Course
-from course.outputs import Output
+from course.outputs import OutputPath
 from course.terminal import say
 
 
 @click.command(context_settings={"show_default": True})
 @click.argument("lab")
-@click.option("--out", type=Output(), help="By default dist/LAB-autograder.zip.")
+@click.option("--out", type=OutputPath(), help="By default dist/LAB-autograder.zip.")
 @click.option(
     "--visibility",
     type=click.Choice(["visible", "after_due_date", "after_published", "hidden"]),

@@ -2,12 +2,14 @@ from pathlib import Path
 
 import click
 
-from course.outputs import Output
+from course.outputs import OutputPath
 
 
 @click.command()
 @click.argument("labs", nargs=-1, metavar="[LAB]...")
-@click.option("--out", required=True, type=Output(folder=True), metavar="DIR", help="The folder to write.")
+@click.option(
+    "--out", required=True, type=OutputPath(folder=True), metavar="DIR", help="The folder to write."
+)
 def kit(labs: tuple[str, ...], out: Path) -> None:
     """Write the student kit: notebooks, a start guide and one wheel.
 

@@ -4,14 +4,14 @@ from pathlib import Path
 import click
 
 from course.folder import Course
-from course.outputs import INPUT, Output
+from course.outputs import INPUT, OutputPath
 from course.terminal import say, some, warn
 
 
 @click.command()
 @click.argument("lab")
 @click.argument("files", nargs=-1, metavar="[FILE]...", type=INPUT)
-@click.option("--out", type=Output(folder=True), metavar="DIR", help="Write the marking pages here.")
+@click.option("--out", type=OutputPath(folder=True), metavar="DIR", help="Write the marking pages here.")
 @click.option("--markers", metavar="A,B,C", help="Share the answers among these markers.")
 @click.option("--flagged", is_flag=True, help="Write a page of the answers that markers flagged.")
 @click.option("--merge", is_flag=True, help="Take in the marks of each FILE: all of them, or none.")

@@ -3,13 +3,13 @@ from pathlib import Path
 import click
 
 from course.folder import Course
-from course.outputs import Output
+from course.outputs import OutputPath
 from course.terminal import say
 
 
 @click.command()
 @click.argument("lab")
-@click.option("--out", type=Output(), help="By default reports/LAB.html.")
+@click.option("--out", type=OutputPath(), help="By default reports/LAB.html.")
 def report(lab: str, out: Path | None) -> None:
     """Write one page on the class: what to reteach, and who needs a person."""
     from course.gradebook.lock import exclusive

@@ -51,6 +51,6 @@ def spelling_key(name: str) -> str:
     return fold(name).rstrip(".,;")
 
 
-def counted(items: Iterable[str]) -> str:
+def count_and_list(items: Iterable[str]) -> str:
     items = list(items)
     return f"{len(items):,} in all: {some(items)}."

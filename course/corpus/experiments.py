@@ -26,7 +26,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import Binarizer
 
 Split = tuple[np.ndarray, np.ndarray]  # The rows to learn from, and the rows to score.
-Outcome = tuple[str, float | None, str]  # The experiment's id, and its value or why the corpus gives none.
+Finding = tuple[str, float | None, str]  # The experiment's id, and its value or why the corpus gives none.
 
 
 class Corpus:
@@ -158,7 +158,7 @@ EXPERIMENTS: dict[str, Callable[[Corpus], float]] = {
 }
 
 
-def run_experiments(reports: pd.DataFrame, ids: Sequence[str] = (), jobs: int = 2) -> Iterator[Outcome]:
+def run_experiments(reports: pd.DataFrame, ids: Sequence[str] = (), jobs: int = 2) -> Iterator[Finding]:
     """Run the experiments named, by default all, on `store.load_reports`. Each is yielded as it ends."""
     corpus = Corpus(reports)
     with parallel_config("loky", inner_max_num_threads=1):
@@ -166,7 +166,7 @@ def run_experiments(reports: pd.DataFrame, ids: Sequence[str] = (), jobs: int = 
         yield from run(delayed(_run)(name, corpus) for name in ids or EXPERIMENTS)
 
 
-def _run(name: str, corpus: Corpus) -> Outcome:
+def _run(name: str, corpus: Corpus) -> Finding:
     try:
         with warnings.catch_warnings():
             # Keeping every column is the right answer where there are fewer than k.

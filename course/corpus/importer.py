@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from course.corpus import identity, store, suitability, tcga
-from course.corpus.cells import cells_of, counted, one_for_each, spelling_key, table_with, values_of
+from course.corpus.cells import cells_of, count_and_list, one_for_each, spelling_key, table_with, values_of
 from course.corpus.piles import split_piles
 from course.corpus.sites import INSTITUTION, read_sites, site_table
 from course.errors import CourseError
@@ -130,7 +130,7 @@ def _reports_in(table: Table, labels: Path | None) -> tuple[pd.DataFrame, list[s
     def note(what: str, which: pd.Series) -> None:
         if which.any():
             places = [f"{barcode} (line {line})" for line, barcode in rows["barcode"][which].items()]
-            notes.append(f"{what}: {counted(places)}")
+            notes.append(f"{what}: {count_and_list(places)}")
 
     empty, unlabelled, ungrouped = (rows[column] == "" for column in ("text", "label", "site"))
     note("Left out, because the text is empty", empty)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from course.corpus.cells import cells_of, counted, one_for_each, spelling_key, table_with, values_of
+from course.corpus.cells import cells_of, count_and_list, one_for_each, spelling_key, table_with, values_of
 from course.corpus.spellings import merge_spellings
 from course.errors import CourseError
 from course.lab.data import SITE_COLUMNS
@@ -45,7 +45,7 @@ def site_table(table: Table, codes: pd.Series, sites: Iterable[str]) -> tuple[pd
         rows.append((site, name, merged.get(name, name) or f"site {site}"))
     missing = [site for site in sites if site not in names]
     note = f"Counted as an institution of its own, because {table.path.name} gives the site no name: "
-    return pd.DataFrame(rows, columns=SITE_COLUMNS), [note + counted(missing)] if missing else []
+    return pd.DataFrame(rows, columns=SITE_COLUMNS), [note + count_and_list(missing)] if missing else []
 
 
 def _names(table: Table) -> pd.Series:

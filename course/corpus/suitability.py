@@ -4,7 +4,7 @@ import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.naive_bayes import ComplementNB
 
-from course.corpus.cells import counted
+from course.corpus.cells import count_and_list
 
 FOLDS = 5
 FEWEST_REPORTS = 500
@@ -26,7 +26,7 @@ def cannot_run(opened: pd.DataFrame) -> list[str]:
     if (sites := opened["site"].nunique()) < FOLDS:
         notes.append(f"Students get only {sites} sites, and the labs' cross-validation needs {FOLDS}.")
     if single := sorted(opened["label"].drop_duplicates(keep=False)):
-        notes.append(f"Students get one report of a label, too few to stratify: {counted(single)}")
+        notes.append(f"Students get one report of a label, too few to stratify: {count_and_list(single)}")
     return notes
 
 

@@ -31,7 +31,7 @@ FULL_DIGEST = "dbe99d9d0f1e01d073b3b37e1762281149eb3042f5ab995174e484e98f40da8c"
 
 
 @dataclass(frozen=True)
-class Download:
+class PublishedFile:
     path: str  # Under PUBLISHER, or a whole address.
     size: int
     sha256: str
@@ -40,16 +40,16 @@ class Download:
         return hashlib.sha256(content).hexdigest() == self.sha256
 
 
-REPORTS = Download(
+REPORTS = PublishedFile(
     "TCGA_Reports.csv.zip", 10_913_820, "bbbc0ee0c75d8feb0bb246b4fa40e8e29bba9775d4a9e4f41e0b73a7955e1c12"
 )
-LABELS = Download(
+LABELS = PublishedFile(
     "data/tcga_metadata/tcga_patient_to_cancer_type.csv",
     209_548,
     "acb7ac3aba8b2daa69aab493e94f06c289b1f3365a0bd07e09222b9c4af791b3",
 )
 # A pinned copy of the Genomic Data Commons' table of tissue source sites.
-SITES = Download(
+SITES = PublishedFile(
     "https://raw.githubusercontent.com/IARCbioinfo/TCGA_platypus-nf/"
     "765a53ff6ea5d8479bd759668bac81385b8abe9c/data/tissueSourceSite.tsv",
     46_805,
@@ -76,7 +76,7 @@ def origin_of(reports: pd.DataFrame) -> Origin:
     return Origin("imported reports", synthetic=False, full=False, credit="Supplied by the course's staff.")
 
 
-def download(file: Download, cache: Path) -> Path:
+def download(file: PublishedFile, cache: Path) -> Path:
     """The cached copy of `file`, downloaded first if it is absent or fails its checksum."""
     url, path = urljoin(PUBLISHER, file.path), cache / Path(file.path).name
     if path.is_file() and file.is_intact(path.read_bytes()):

@@ -8,7 +8,7 @@ from course import clock
 from course.gradebook.database import Database
 from course.gradebook.decisions import Adjustment, Decisions, Kind, Mark, Scope, Work, claims, works_of
 from course.gradebook.items import Decided, Item
-from course.gradebook.rows import Entry, Rows
+from course.gradebook.rows import Boxes, Rows
 from course.gradebook.rubric import read_questions
 from course.gradebook.work import Record
 from course.intake.roster import teams
@@ -40,9 +40,9 @@ class Formgrader(Rows):
             if everything:  # Except that a score which we showed as outdated must not come to count.
                 before = {name: replace(e, extra=None) for name, e in before.items() if e.outdated}
             for name in sorted((before | now).keys() & self.names):
-                self._take(decisions, decided, name, before.get(name, Entry()), now.get(name, Entry()))
+                self._take(decisions, decided, name, before.get(name, Boxes()), now.get(name, Boxes()))
 
-    def _take(self, decisions: Decisions, decided: Decided, name: str, shown: Entry, now: Entry) -> None:
+    def _take(self, decisions: Decisions, decided: Decided, name: str, shown: Boxes, now: Boxes) -> None:
         """A written answer gets a mark. Any other score that staff typed is an adjustment."""
         record, item = self.records[decided.student], decided.items.get(name, Item(0, None))
         share = self.share(name, now)
@@ -62,18 +62,18 @@ class Formgrader(Rows):
             mark = replace(mark, value=share, ticks=[], marker="", flag="") if is_marked else mark
             decisions.marks.append(replace(mark, comment=now.comment, **about))
 
-    def refresh(self, decided: Decided) -> dict[str, Entry]:
+    def refresh(self, decided: Decided) -> dict[str, Boxes]:
         """Write one student's rows, and give what their boxes now hold."""
         if not (items := decided.items):
             self.hide(decided.student)
             return {}
         entries = self.entries.get(decided.student, {}) | {name: _entry(item) for name, item in items.items()}
         self.show(decided.student, items, entries)
-        return {name: entry for name, entry in entries.items() if entry != Entry() and name in self.names}
+        return {name: entry for name, entry in entries.items() if entry != Boxes() and name in self.names}
 
 
-def _entry(item: Item) -> Entry:
+def _entry(item: Item) -> Boxes:
     """An outdated mark is shown as one that still needs a look."""
     if item.outdated and item.mark.value is not None:
-        return Entry(round(item.mark.value * item.max_score, 4), item.extra_credit, item.mark.comment, True)
-    return Entry(item.manual_score, item.extra_credit, item.comment)
+        return Boxes(round(item.mark.value * item.max_score, 4), item.extra_credit, item.mark.comment, True)
+    return Boxes(item.manual_score, item.extra_credit, item.comment)

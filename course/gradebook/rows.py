@@ -33,7 +33,7 @@ PUT_COMMENT = """INSERT INTO comment (id, cell_id, notebook_id, manual_comment)
     ON CONFLICT (cell_id, notebook_id) DO UPDATE SET manual_comment = ?3"""
 
 
-class Entry(Struct, array_like=True):
+class Boxes(Struct, array_like=True):
     """What formgrader's boxes hold for one puzzle or question."""
 
     score: float | None = None
@@ -42,7 +42,7 @@ class Entry(Struct, array_like=True):
     outdated: bool = False
 
 
-class Cell(NamedTuple):
+class StoredCell(NamedTuple):
     name: str  # Of the puzzle or question.
     type: str
     notebook: str
@@ -55,24 +55,24 @@ class Rows:
         self.database, self.lab, self.lab_id = database, lab, database.lab_id(lab)
         graded = database.course.read(lab).graded.items()
         names = {(c.notebook, cell): name for name, c in graded for cell in (c.grade_id, c.comment_id)}
-        self.cells: dict[str, Cell] = {}
+        self.cells: dict[str, StoredCell] = {}
         for cell_id, kind, name, notebook_id, notebook, points in database.run(CELLS, self.lab_id):
             asks = (notebook, name) not in names and kind == "TaskCell"
             # A cell that has left source/ keeps its name, for the day that it comes back.
             name = names.get((notebook, name)) or name.removesuffix("_question").removeprefix("test_")
-            self.cells[cell_id] = Cell(name, kind, notebook_id, points, asks)
+            self.cells[cell_id] = StoredCell(name, kind, notebook_id, points, asks)
         self.names = {cell.name for cell in self.cells.values() if not cell.asks}
         self.entries = self._entries()
 
-    def share(self, name: str, entry: Entry) -> float | None:
+    def share(self, name: str, entry: Boxes) -> float | None:
         """Of the points that the cell had when the score was typed."""
         points = (c.points for c in self.cells.values() if c.name == name and c.points and not c.asks)
         return None if entry.score is None else entry.score / next(points, 1)
 
-    def _entries(self) -> dict[str, dict[str, Entry]]:
+    def _entries(self) -> dict[str, dict[str, Boxes]]:
         """By student and name, for all who have rows. Empty boxes are left out."""
         present = "SELECT student_id FROM submitted_assignment WHERE assignment_id = ?"
-        found = {s: defaultdict[str, Entry](Entry) for (s,) in self.database.run(present, self.lab_id)}
+        found = {s: defaultdict[str, Boxes](Boxes) for (s,) in self.database.run(present, self.lab_id)}
         for student, cell_id, score, extra, waiting in self.database.run(GRADES, self.lab_id):
             cell = self.cells[cell_id]
             entry = found[student][cell.name]
@@ -85,7 +85,7 @@ class Rows:
             entry.comment = f"{entry.comment}\n\n{comment}".strip()
         return {student: dict(entries) for student, entries in found.items()}
 
-    def show(self, student: str, items: Mapping[str, Item], entries: Mapping[str, Entry]) -> None:
+    def show(self, student: str, items: Mapping[str, Item], entries: Mapping[str, Boxes]) -> None:
         """formgrader expects every submission to have a row for every cell."""
         put, execute = self.database.put, self.database.connection.execute
         time = None
@@ -100,7 +100,7 @@ class Rows:
             # Our late policy is applied when scores go out, so that changing it needs no regrade.
             notebooks[notebook] = put("submitted_notebook", keys, late_submission_penalty=None)
         for cell_id, cell in self.cells.items():
-            entry = Entry() if cell.asks else entries.get(cell.name, Entry())
+            entry = Boxes() if cell.asks else entries.get(cell.name, Boxes())
             score = items[cell.name].automatic if cell.name in items and not cell.asks else 0.0
             waiting = entry.outdated or (score is None and entry.score is None)
             place = cell_id, notebooks[cell.notebook]

@@ -30,12 +30,12 @@ FAILED = "This answer failed when it was run again."
 UNREAD = "The latest submission is {status}, so the earlier one is shown."
 TEAM = "A member of the team has had their sealed score, so this answer gets no new one."
 
-Step = Literal["spent", "reopened", "regrade allowed", "regraded", "repaired"]
+EventKind = Literal["spent", "reopened", "regrade allowed", "regraded", "repaired"]
 
 
 @dataclass(frozen=True)
 class Event:
-    what: Step
+    what: EventKind
     by: str  # The command.
     user: str
     at: str
@@ -51,7 +51,7 @@ class Seal:
     regrading: bool = False  # The next run of the same answers replaces their score.
     team: str | None = None  # When it was spent. None if that is not known.
 
-    def after(self, what: Step, by: str, reason: str = "") -> "Seal":
+    def after(self, what: EventKind, by: str, reason: str = "") -> "Seal":
         event = Event(what, by, user(), f"{clock.now():%Y-%m-%d %H:%M:%S} UTC", reason)
         return replace(self, history=[*self.history, event])
 

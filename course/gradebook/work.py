@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from course.folder import Course
-from course.gradebook.rows import Entry
+from course.gradebook.rows import Boxes
 from course.reader.choose import read_folder
 from course.reader.model import Unreadable
 from course.results import Result
@@ -30,7 +30,7 @@ class State(msgspec.Struct, array_like=True, tag=1):
     graders: str = ""  # Their digest.
     files: str = ""  # The signature of the work in submitted/.
     team: str = ""  # When it was graded.
-    shown: dict[str, Entry] | None = None  # What we last put in formgrader's boxes.
+    shown: dict[str, Boxes] | None = None  # What we last put in formgrader's boxes.
 
     def text(self) -> str:
         return msgspec.json.encode(self).decode()

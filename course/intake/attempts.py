@@ -7,7 +7,7 @@ from datetime import UTC, datetime, tzinfo
 from course.errors import CourseError
 from course.intake import timestamps
 from course.intake.matching import Directory
-from course.intake.roster import Attempt, Roster, Work
+from course.intake.roster import Attempt, CountedAttempt, Roster
 
 
 def add(roster: Roster, arrived: Sequence[Attempt], known: Directory) -> None:
@@ -108,7 +108,9 @@ def _has_time_of_another(attempt: Attempt, others: Sequence[Attempt]) -> bool:
     return any(time == attempt.time and digest != attempt.digest for digest, time in first.items())
 
 
-def describe(chosen: Attempt, position: int, attempts: Sequence[Attempt], zone: tzinfo | None) -> Work:
+def describe(
+    chosen: Attempt, position: int, attempts: Sequence[Attempt], zone: tzinfo | None
+) -> CountedAttempt:
     # The same files may have come in before, from a team-mate or in another way.
     same = [
         a for a in attempts if a.digest == chosen.digest and (a is chosen or _sender(a) != _sender(chosen))
@@ -122,4 +124,6 @@ def describe(chosen: Attempt, position: int, attempts: Sequence[Attempt], zone: 
     others = (attempt.time for attempt in attempts if attempt.time and attempt is not chosen)
     replaces = max(others, key=lambda time: _moment(time, zone), default="")
     stamp = chosen.stamp or (timestamps.stamp_text(utc) if utc else "")
-    return Work(position, chosen.digest, stamp, "" if chosen.stamp else time, late, replaces, len(attempts))
+    return CountedAttempt(
+        position, chosen.digest, stamp, "" if chosen.stamp else time, late, replaces, len(attempts)
+    )

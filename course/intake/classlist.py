@@ -7,8 +7,17 @@ from pathlib import Path
 from course.errors import CourseError
 from course.intake import people, worksheet
 from course.intake.lms import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, PLAIN, TEST_STUDENT, Lms
-from course.intake.people import HEADERS, ClassList, Row, find_column, identifier, is_filler, letters, tidy
-from course.intake.roster import KINDS, Kind
+from course.intake.people import (
+    HEADERS,
+    ClassList,
+    ListedPerson,
+    find_column,
+    identifier,
+    is_filler,
+    letters,
+    tidy,
+)
+from course.intake.roster import KINDS, KeyKind
 from course.tables import Table, fold, read_table
 
 
@@ -22,7 +31,7 @@ def read_class_list(path: Path) -> ClassList:
             name = ", ".join(filter(None, (tidy(cells[column]) for column in name_columns)))
             keys = {kind: identifier(table, index, column) for kind, column in key_columns.items()}
             keys = keys or {"id": name}  # A list of names alone.
-            rows[index] = Row({kind: key for kind, key in keys.items() if key}, name)
+            rows[index] = ListedPerson({kind: key for kind, key in keys.items() if key}, name)
     if lms is MOODLE:
         worksheet.complete(table, rows)
     elif lms is CANVAS:
@@ -63,12 +72,12 @@ def points_rows(table: Table) -> list[list[str]]:
     return [row for row in table.rows if "points possible" in map(fold, row)]
 
 
-def _columns(table: Table, lms: Lms) -> tuple[dict[Kind, int], list[int]]:
+def _columns(table: Table, lms: Lms) -> tuple[dict[KeyKind, int], list[int]]:
     """Those of the keys, and those of the name: one, or the last name's and the first name's."""
     name = [find_column(table, *people.LAST), find_column(table, *people.FIRST)]
     if None in name:
         name = [find_column(table, *people.NAME)]
-    wanted: dict[Kind, tuple[str, ...]] = {
+    wanted: dict[KeyKind, tuple[str, ...]] = {
         "login": people.LOGIN,
         "email": people.EMAIL,
         "number": people.NUMBER,
@@ -90,7 +99,7 @@ def _columns(table: Table, lms: Lms) -> tuple[dict[Kind, int], list[int]]:
     return {kind: i for kind, i in keys.items() if i is not None}, [i for i in name if i is not None]
 
 
-def _keep_canvas_students(table: Table, rows: dict[int, Row]) -> None:
+def _keep_canvas_students(table: Table, rows: dict[int, ListedPerson]) -> None:
     """Not Points Possible and the other rows above them, and not the Test Student."""
     first = min((index for index, person in rows.items() if person.keys), default=len(table.rows))
     for index, person in list(rows.items()):
@@ -105,7 +114,7 @@ def _keep_canvas_students(table: Table, rows: dict[int, Row]) -> None:
             raise table.fault(index, f"the ID {keys['canvas']!r} is not a number. Download it again.")
 
 
-def _join_repeats(table: Table, rows: dict[int, Row], named_only: bool) -> None:
+def _join_repeats(table: Table, rows: dict[int, ListedPerson], named_only: bool) -> None:
     first_row: dict[tuple[str, str], int] = {}
     for index, person in rows.items():
         where = f"{table.path}, line {table.lines[index]}"

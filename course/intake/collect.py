@@ -17,7 +17,7 @@ from course.intake.enrolment import enrol
 from course.intake.erased import Erased
 from course.intake.layouts import sort_download
 from course.intake.lms import MOODLE
-from course.intake.owners import Claim, Owners, record_answers
+from course.intake.owners import Owners, Ownership, record_answers
 from course.intake.people import letters
 from course.intake.roster import Attempt, Roster, Student
 
@@ -105,7 +105,7 @@ def _record_time(roster: Roster, path: Path, from_lms: bool) -> None:
         roster.collected = made
 
 
-def _check_fits(path: Path, download: Download, arrived: list[Attempt], claims: list[Claim]) -> None:
+def _check_fits(path: Path, download: Download, arrived: list[Attempt], claims: list[Ownership]) -> None:
     """Another class's download would add all its senders to this one."""
     sent = {(attempt.digest, attempt.sender.id) for attempt in arrived}
     claims = [claim for claim in claims if (claim.attempt.digest, claim.attempt.sender.id) in sent]

@@ -10,8 +10,8 @@ from course.folder import Course
 from course.intake import attempts, submitted
 from course.intake.matching import Directory
 from course.intake.other_lab import OtherLabs
-from course.intake.owners import Claim, Owners
-from course.intake.roster import Attempt, Question, everyone, read_roster, write_roster
+from course.intake.owners import Owners, Ownership
+from course.intake.roster import Attempt, Doubt, everyone, read_roster, write_roster
 from course.intake.teams import members_of
 from course.migrations.roster import earlier_attempts
 
@@ -30,7 +30,7 @@ class Change:
     def known(self) -> Directory:
         return Directory(everyone(self.course, self.lab, self.roster.students))
 
-    def finish(self, claims: list[Claim] | None = None) -> None:
+    def finish(self, claims: list[Ownership] | None = None) -> None:
         """After a kill, the roster says who is still to be placed."""
         course, lab, roster, students = self.course, self.lab, self.roster, self.roster.students
         claims = claims or Owners(course, lab, roster).claims()
@@ -61,7 +61,7 @@ class Change:
                     if submitted.digest_of(files := submitted.files_in(folder)) in lacking:
                         submitted.keep(self.course, self.lab, files)
 
-    def _derive(self, claims: list[Claim]) -> dict[str, set[str]]:
+    def _derive(self, claims: list[Ownership]) -> dict[str, set[str]]:
         """Returns the digests of the attempts that belong to each student or to their team."""
         students, digests = self.roster.students, defaultdict[str, set[str]](set)
         self._position = {attempt: position for position, attempt in enumerate(self.roster.attempts)}
@@ -86,7 +86,7 @@ class Change:
                     students[student].question = students[student].question or question
         return digests
 
-    def _choose(self, members: tuple[str, ...], claims: list[Claim]) -> None:
+    def _choose(self, members: tuple[str, ...], claims: list[Ownership]) -> None:
         """The work of one team, or of one student who is in none."""
         candidates = self._for_this_lab([claim.attempt for claim in claims])
         usable = [attempt for attempt in candidates if not attempt.is_link and self._is_kept(attempt)]
@@ -135,9 +135,7 @@ class Change:
         """What --who takes for one file."""
         return attempt.origin if self._origins[attempt.origin] == 1 else attempt.digest[:12]
 
-    def _ask(self, attempt: Attempt, why: str, who: str = "", about_a_file: bool = True) -> Question:
+    def _ask(self, attempt: Attempt, why: str, who: str = "", about_a_file: bool = True) -> Doubt:
         arguments = f"--who {shlex.quote(who)}" if who else "FOLDER"
         self.unsettled[self._key(attempt)] = why + f" ({arguments})" * bool(who)
-        return Question(
-            f"{self._key(attempt)}: {why}", f"course collect {self.lab} {arguments}", about_a_file
-        )
+        return Doubt(f"{self._key(attempt)}: {why}", f"course collect {self.lab} {arguments}", about_a_file)

@@ -13,7 +13,7 @@ from course.intake.roster import Attempt, LmsName
 from course.intake.submitted import digest_of
 
 WORK = (".ipynb", ".py", ".zip")
-Files = Mapping[Entry, Attempt]  # What the name of each file says.
+NamedFiles = Mapping[Entry, Attempt]  # What the name of each file says.
 
 
 class Download:
@@ -26,7 +26,7 @@ class Download:
         self.notes: list[str] = []
         self._entries: dict[str, dict[str, Entry]] = {}  # By digest, then by the name in the student's work.
 
-    def add(self, files: Files) -> Attempt:
+    def add(self, files: NamedFiles) -> Attempt:
         """The files of one attempt. Beside work, a receipt or a link is no part of it."""
         files = {entry: said for entry, said in files.items() if not said.is_link} or files
         named = list(files.values())
@@ -66,7 +66,7 @@ def _read(entries: Mapping[str, Entry]) -> dict[str, bytes]:
     return {name: entry.read() for name, entry in entries.items()}
 
 
-def _named_apart(files: Files) -> dict[str, Entry]:
+def _named_apart(files: NamedFiles) -> dict[str, Entry]:
     """Each under a name that no other file or folder has, whatever the letter case."""
     entries: dict[str, Entry] = {}
     is_file = {timestamps.NAME: True}  # By folded path.

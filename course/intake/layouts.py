@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from course.errors import CourseError
 from course.intake import timestamps
 from course.intake.archive import Entry
-from course.intake.download import WORK, Download, Files
+from course.intake.download import WORK, Download, NamedFiles
 from course.intake.lms import ANONYMOUS, BLACKBOARD, BRIGHTSPACE, CANVAS, PLAIN, SYSTEMS, TEST_STUDENT, Lms
 from course.intake.matching import spellings
 from course.intake.roster import Attempt, Person
@@ -131,7 +131,7 @@ def _read_canvas(download: Download, path: tuple[str, ...]) -> Attempt | None:
     return best
 
 
-def _check_canvas_ids(download: Download, files: Files) -> None:
+def _check_canvas_ids(download: Download, files: NamedFiles) -> None:
     if any(said.hidden for said in files.values()):
         download.notes.append(f"{ANONYMOUS}.")
     names = defaultdict(set)
@@ -142,7 +142,7 @@ def _check_canvas_ids(download: Download, files: Files) -> None:
             said.sender, said.prefix = Person(), ""
 
 
-def _find_blackboard_logins(download: Download, files: Files) -> None:
+def _find_blackboard_logins(download: Download, files: NamedFiles) -> None:
     """Each name starts with {assignment}_{login}. Either may hold underscores."""
     names, stated = {}, set()  # By the receipts: the senders' names, and the assignment's.
     for entry, said in files.items():
@@ -168,7 +168,7 @@ def _find_blackboard_logins(download: Download, files: Files) -> None:
         said.sender = Person({"login": said.label}, names.get(said.sender.id, ""))
 
 
-def _find_brightspace_logins(download: Download, files: Files) -> None:
+def _find_brightspace_logins(download: Download, files: NamedFiles) -> None:
     """Some sites put the username before the name."""
     for said in files.values():
         login, _, name = said.sender.name.partition(" ")

@@ -19,7 +19,7 @@ TEAMS = "it may be a team's: give --groups a file of group,student rows, with th
 
 
 @dataclass
-class Claim:
+class Ownership:
     attempt: Attempt
     student: str = ""
     team: str = ""
@@ -69,7 +69,7 @@ class Owners:
         for team in self.members:
             self.teams[letters(team)].append(team)
 
-    def claims(self) -> list[Claim]:
+    def claims(self) -> list[Ownership]:
         """One for each attempt that counts for somebody, or may."""
         claims, rest = [], []
         for attempt in self.roster.attempts:
@@ -97,15 +97,15 @@ class Owners:
             claim.attempt.owner = claim.student
         return claims
 
-    def _give(self, attempt: Attempt, student: str, learn: bool = True) -> Claim:
+    def _give(self, attempt: Attempt, student: str, learn: bool = True) -> Ownership:
         record = self.students.setdefault(student, Student())
         known = self.known.setdefault(student, Student())
         if learn and attempt.lms_id:
             record.learned |= {k: key for k, key in attempt.sender.keys.items() if k not in known.keys}
             known.keys = record.learned | known.keys
-        return Claim(attempt, student)
+        return Ownership(attempt, student)
 
-    def _of_team(self, attempt: Attempt) -> Claim | None:
+    def _of_team(self, attempt: Attempt) -> Ownership | None:
         """None if it is one person's. Only Canvas gives a member's id beside the team's name."""
         alike = self.teams.get(letters(attempt.label), [])
         found = [team for team in alike if fold(team) == fold(attempt.label)] or alike
@@ -113,7 +113,7 @@ class Owners:
             if attempt.sender.keys and not attempt.by_team:
                 return None
             doubt = TEAMS if attempt.label else "its name does not say whose it is"
-            return Claim(attempt, doubt=doubt, if_missing=self.students.keys())
+            return Ownership(attempt, doubt=doubt, if_missing=self.students.keys())
         members = {student for team in found for student in self.members[team]}
         namesakes = self.on_roster.called(attempt.label) - members
         senders = set(self.everybody.sharing_a_key(attempt.sender)) if attempt.lms == "canvas" else set()
@@ -121,10 +121,12 @@ class Owners:
             return None
         if found[1:] or (namesakes and attempt.lms != "canvas"):
             doubt = f"it could be the work of {' or '.join([*found, *sorted(namesakes)])}"
-            return Claim(attempt, doubt=doubt, suspects=members | namesakes)
-        return Claim(attempt, team=found[0], by_outsider=attempt.lms == "canvas" and not senders & members)
+            return Ownership(attempt, doubt=doubt, suspects=members | namesakes)
+        return Ownership(
+            attempt, team=found[0], by_outsider=attempt.lms == "canvas" and not senders & members
+        )
 
-    def _of_senders(self, senders: list[list[Attempt]]) -> list[Claim]:
+    def _of_senders(self, senders: list[list[Attempt]]) -> list[Ownership]:
         """Each list has one sender's attempts, all from one LMS."""
         matches, claims = self._match([sent[-1] for sent in senders]), []
         taken = set(matches)
@@ -143,7 +145,7 @@ class Owners:
                 self.known[student] = replace(self.students[student])
             anyone = [s for s in self.listed if self.known[s].team or not self.on_roster.differs(sender, s)]
             for attempt in sent:
-                claim = self._give(attempt, student) if student else Claim(attempt)
+                claim = self._give(attempt, student) if student else Ownership(attempt)
                 if self.listed:
                     doubt = ANONYMOUS if attempt.hidden else doubt
                     claim = replace(claim, doubt=doubt, suspects=named, if_missing=() if named else anyone)
@@ -172,7 +174,7 @@ class Owners:
             for one, other, keyed in zip(first, second, sharing, strict=True)
         ]
 
-    def _of_listed(self, attempt: Attempt, student: str) -> Claim:
+    def _of_listed(self, attempt: Attempt, student: str) -> Ownership:
         """Under a name that is not theirs, it may be the work of a team that we do not know."""
         record, lms = self.known[student], SYSTEMS[attempt.lms]
         if not lms.names_teams or names_agree(attempt.label, record.name):
@@ -180,4 +182,4 @@ class Owners:
         doubt = f"it has {student}'s id, but not their name, so {TEAMS}"
         if attempt.lms == "canvas" and not record.team:  # There the id is the uploader's.
             return replace(self._give(attempt, student), doubt=doubt, if_missing=self.students.keys())
-        return Claim(attempt, doubt=doubt, suspects=[student], if_missing=self.students.keys())
+        return Ownership(attempt, doubt=doubt, suspects=[student], if_missing=self.students.keys())

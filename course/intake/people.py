@@ -18,7 +18,7 @@ SUMS = (["total"], ["average"])
 
 
 @dataclass
-class Row(Person):
+class ListedPerson(Person):
     """A person in a class list. Only Moodle's worksheet says more than who they are."""
 
     time: str = ""  # When their work came in, as in Attempt.time.
@@ -32,11 +32,11 @@ class ClassList:
 
     table: Table
     lms: Lms
-    people: dict[int, Row]  # By position in table.rows. Someone listed twice is one object.
+    people: dict[int, ListedPerson]  # By position in table.rows. Someone listed twice is one object.
     identity: set[int]  # The columns that say who a row is.
 
     @property
-    def persons(self) -> list[Row]:
+    def persons(self) -> list[ListedPerson]:
         """Each once."""
         return list({id(person): person for person in self.people.values()}.values())
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from course.errors import CourseError
 from course.folder import Course
 from course.intake import submitted, timestamps
-from course.intake.roster import Attempt, Question, Student, everyone, read_roster
+from course.intake.roster import Attempt, Doubt, Student, everyone, read_roster
 from course.intake.teams import members_of
 
 
@@ -20,7 +20,7 @@ class HandIn:
     late: bool = False  # By the LMS's word, on this work or on work that it replaces.
     replaces: datetime | None = None  # When the latest work that it replaces came in.
     extension: datetime | None = None  # Moodle's.
-    question: Question | None = None  # While staff have not answered it, the result is not final.
+    question: Doubt | None = None  # While staff have not answered it, the result is not final.
     absent: bool = False  # The newest roster no longer lists them.
     place: Attempt | None = None  # Where in the LMS the feedback goes.
 
@@ -52,13 +52,13 @@ def hand_ins(course: Course, lab: str) -> dict[str, HandIn]:
                 each.time_fault = str(error)
         again = f"course collect {lab}"
         if record.replacing is not None:
-            each.question = Question("collecting was stopped before it finished", again)
+            each.question = Doubt("collecting was stopped before it finished", again)
         elif student in pairs:
             old, new = pairs[student]
             cause = f"{new} is new and has the name of {old}; add --different if they are two people"
-            each.question = Question(cause, f"course rename {old} {new}")
+            each.question = Doubt(cause, f"course rename {old} {new}")
         elif record.team and any(_has_other_work(course, lab, m, known[m]) for m in by_hand & {*members}):
-            each.question = Question(f"only some of {record.team} have its newest work", again)
+            each.question = Doubt(f"only some of {record.team} have its newest work", again)
     return found
 
 

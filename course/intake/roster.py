@@ -21,17 +21,26 @@ NOBODY = ""  # Staff's answer for work that is not to count.
 
 LmsName = Literal["canvas", "moodle", "blackboard", "brightspace", "plain"]
 # "id" is a class list's own, and "number" is the institution's. Keys of two kinds may coincide.
-Kind = Literal["canvas", "moodle", "anonymous", "brightspace", "login", "id", "email", "number", "renamed"]
+KeyKind = Literal["canvas", "moodle", "anonymous", "brightspace", "login", "id", "email", "number", "renamed"]
 # The surest first.
-KINDS: tuple[Kind, ...] = ("canvas", "moodle", "anonymous", "brightspace", "login", "id", "email", "number")
-ONE_LAB_KEYS: tuple[Kind, ...] = ("moodle", "anonymous", "brightspace")  # They name nobody in another lab.
+KINDS: tuple[KeyKind, ...] = (
+    "canvas",
+    "moodle",
+    "anonymous",
+    "brightspace",
+    "login",
+    "id",
+    "email",
+    "number",
+)
+ONE_LAB_KEYS: tuple[KeyKind, ...] = ("moodle", "anonymous", "brightspace")  # They name nobody in another lab.
 
 
 @dataclass
 class Person:
     """As an LMS or a class list names them."""
 
-    keys: dict[Kind, str] = field(default_factory=dict)
+    keys: dict[KeyKind, str] = field(default_factory=dict)
     name: str = ""
 
     @property
@@ -78,14 +87,14 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Question:
+class Doubt:
     cause: str
     command: str  # That settles it.
     is_about_a_file: bool = False  # That may be theirs. Staff may accept the result without it.
 
 
 @dataclass
-class Work:
+class CountedAttempt:
     """The attempt that counts for a student, of which submitted/ has a copy."""
 
     attempt: int  # Its position in Roster.attempts.
@@ -101,17 +110,17 @@ class Work:
 @dataclass
 class Student:
     name: str = ""
-    keys: dict[Kind, str] = field(default_factory=dict)
+    keys: dict[KeyKind, str] = field(default_factory=dict)
     listed: bool = False  # On a roster, and not only in a download.
     team: str = ""
     extension: str = ""  # The date in Moodle's worksheet, as written there.
     exempt: bool = False  # The LMS's gradebook says excused or not assigned.
     absent: bool = False  # From the newest roster.
-    former: list[tuple[Kind, str]] = field(default_factory=list)  # Keys that they had before.
+    former: list[tuple[KeyKind, str]] = field(default_factory=list)  # Keys that they had before.
     may_be: str = ""  # A student of the same name, who left as this one came.
-    learned: dict[Kind, str] = field(default_factory=dict)  # Derived: keys that only their uploads show.
-    work: Work | None = None  # Derived.
-    question: Question | None = None  # Derived.
+    learned: dict[KeyKind, str] = field(default_factory=dict)  # Derived: keys that only their uploads show.
+    work: CountedAttempt | None = None  # Derived.
+    question: Doubt | None = None  # Derived.
     replacing: str | None = None  # What their folder held, until `work` has been put there.
 
     @property

@@ -13,7 +13,7 @@ from course.files import PARTIAL, write_whole
 from course.folder import Course
 from course.intake import timestamps
 from course.intake.archive import walk
-from course.intake.roster import Attempt, Person, Roster, Student, Work, with_folder
+from course.intake.roster import Attempt, CountedAttempt, Person, Roster, Student, with_folder
 
 STAGING = ".collecting"
 
@@ -51,7 +51,7 @@ def files_in(folder: Path) -> dict[str, bytes]:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path != stamp}
 
 
-def version(work: Work | None) -> str:
+def version(work: CountedAttempt | None) -> str:
     return work.digest + work.stamp if work else ""
 
 

@@ -7,7 +7,7 @@ from course.errors import CourseError
 from course.intake import timestamps
 from course.intake.lms import MOODLE, PARTICIPANT
 from course.intake.matching import names_agree, spellings
-from course.intake.people import HEADERS, NAME, ClassList, Row, find_column, is_filler, letters, tidy
+from course.intake.people import HEADERS, NAME, ClassList, ListedPerson, find_column, is_filler, letters, tidy
 from course.intake.roster import Attempt, Roster
 from course.tables import Table, fold
 
@@ -33,7 +33,7 @@ def participants(table: Table) -> dict[int, str]:
     return {index: match[2] for index, match in found.items()}
 
 
-def complete(table: Table, people: dict[int, Row]) -> None:
+def complete(table: Table, people: dict[int, ListedPerson]) -> None:
     """Add to the rows what only a worksheet says."""
     modified, status = table.column("Last modified (submission)"), table.column("Status")
     for index, number in participants(table).items():

@@ -19,7 +19,7 @@ from course.lab.values import RESULT, Mismatch, difference
 from course.lab.waiting import is_static
 from course.reader.statements import MERGE
 
-State = Literal["passed", "failed", "not attempted"]
+CheckState = Literal["passed", "failed", "not attempted"]
 FORM_ONLY = "has the right form. This check cannot tell whether the answer is right."
 NOT_YET = "not attempted yet."
 NOT_DEFINED = (
@@ -42,7 +42,7 @@ class PublicCheck:
     off_limits: tuple[str, ...]
     form_only: bool = False  # Only the grader can tell whether the answer is right.
 
-    def run(self) -> tuple[State, str]:
+    def run(self) -> tuple[CheckState, str]:
         puzzle, namespace = self.puzzle, self.body.__globals__
         if holds_merge_markers(puzzle, namespace.get("In")):
             return "failed", MERGE

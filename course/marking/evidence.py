@@ -12,7 +12,7 @@ Hide = Callable[[str], str]
 
 
 @dataclass
-class Exhibit:
+class Evidence:
     name: str
     code: str
     item: Item | None = None  # A puzzle's score. A workbench has none.
@@ -29,7 +29,7 @@ def _shown(value: Any) -> str:
     return f"{round(value, 4):.10g}" if isinstance(value, float) else "" if value is None else str(value)
 
 
-def _of_puzzle(name: str, puzzle: PuzzleResult, item: Item, hide: Hide) -> Exhibit:
+def _of_puzzle(name: str, puzzle: PuzzleResult, item: Item, hide: Hide) -> Evidence:
     """What the grader recorded: plain values as facts, and dictionaries side by side as one table."""
     columns = {key: value for key, value in puzzle.details.items() if isinstance(value, dict)}
     facts = {key: hide(_shown(value)) for key, value in puzzle.details.items() if key not in columns}
@@ -37,15 +37,15 @@ def _of_puzzle(name: str, puzzle: PuzzleResult, item: Item, hide: Hide) -> Exhib
     rows = [[hide(label), *(hide(_shown(c.get(label))) for c in columns.values())] for label in labels]
     verdict = dict.fromkeys([*(loss.message for loss in puzzle.losses), *puzzle.staff_notes])
     table = [["", *columns], *rows] if rows else []
-    return Exhibit(name, hide(puzzle.code), item, facts, table, [hide(line) for line in verdict])
+    return Evidence(name, hide(puzzle.code), item, facts, table, [hide(line) for line in verdict])
 
 
-def exhibits(answer: WrittenAnswer, hide: Hide) -> list[Exhibit]:
+def exhibits(answer: WrittenAnswer, hide: Hide) -> list[Evidence]:
     """The puzzles first, since their numbers are short, and then the workbenches."""
     puzzles, workbenches = [], []
     for name in answer.question.rests_on:
         if (puzzle := answer.result.puzzles.get(name)) is None:
-            workbenches.append(Exhibit(name, hide(answer.result.workbenches.get(name, ""))))
+            workbenches.append(Evidence(name, hide(answer.result.workbenches.get(name, ""))))
         elif puzzle.max_score or not puzzle.login:  # The other kind holds nothing but the login.
             puzzles.append(_of_puzzle(name, puzzle, answer.authors[0].puzzles[name], hide))
     return puzzles + workbenches

@@ -18,7 +18,7 @@ from course.gradebook.decisions import Adjustment, Decisions, Kind, Mark, Scope,
 from course.gradebook.formgrader import Formgrader
 from course.gradebook.items import Decided
 from course.gradebook.late_policy import read_policy, read_time, sections
-from course.gradebook.rows import Entry
+from course.gradebook.rows import Boxes
 from course.gradebook.rubric import Tick
 from course.settings import mistake, section
 from course.text import decode_text
@@ -102,7 +102,7 @@ def _adjustments(formgrader: Formgrader, decided: dict[str, Decided]) -> list[Ad
         elif work.team and (work, *what) in seen:
             continue
         seen.add((work, *what))
-        is_outdated = formgrader.entries.get(student, {}).get(name, Entry()).outdated
+        is_outdated = formgrader.entries.get(student, {}).get(name, Boxes()).outdated
         about = _about(decided.get(student), name, is_outdated)
         new = Adjustment(scope=scope, work=work, reason=reason, made=made, undone=undone, **about)
         new.kind, new.value = (Kind.SCORE, share) if name else (Kind.EXCUSE, None)
@@ -114,8 +114,8 @@ def _adjustments(formgrader: Formgrader, decided: dict[str, Decided]) -> list[Ad
 def _add_row(into: Decisions, formgrader: Formgrader, decided: Decided, name: str, account: _Account) -> None:
     """Every member had a row of their own, which counted for team-mates without one."""
     student = decided.student
-    entry = formgrader.entries.get(student, {}).get(name, Entry())
-    if entry == Entry() and account == _Account():
+    entry = formgrader.entries.get(student, {}).get(name, Boxes())
+    if entry == Boxes() and account == _Account():
         return
     share = formgrader.share(name, entry)
     applied = account.applied if account.applied and _same(account.applied.share, share) else None

@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path, PurePosixPath
 
 from course.lab.files import prefix_of
-from course.stored import Document
+from course.stored import Fields
 
 Files = dict[str, bytes]
 
@@ -74,7 +74,7 @@ def without_kit_widgets(notebook: bytes, lab: str) -> bytes:
     )
 
 
-def with_exhibits(puzzle: Document) -> Document:
+def with_exhibits(puzzle: Fields) -> Fields:
     """A stored puzzle's result. Release 1.0.0 kept what lab 7 shows as plain details."""
     details = puzzle.get("details", {})
     if any(puzzle.get("exhibits", {}).values()):
@@ -96,7 +96,7 @@ def with_exhibits(puzzle: Document) -> Document:
     return puzzle | {"exhibits": {"tables": tables, "coordinates": [point]}}
 
 
-def result_with_exhibits(result: Document, version: int) -> Document:
+def result_with_exhibits(result: Fields, version: int) -> Fields:
     return result | {"puzzles": {name: with_exhibits(one) for name, one in result.get("puzzles", {}).items()}}
 
 

@@ -17,10 +17,10 @@ from course.student_files import remember_output
 from course.tables import without_escapes
 from course.terminal import counted, say
 
-Cell = str | float | None
+CsvValue = str | float | None
 
 
-def csv_text(rows: Iterable[Sequence[Cell]]) -> str:
+def csv_text(rows: Iterable[Sequence[CsvValue]]) -> str:
     """Quoted CSV in which no text can act as a formula."""
     text = io.StringIO()
     csv.writer(text).writerows(
@@ -67,7 +67,7 @@ def change_of(standing: Standing) -> str:
     return " to ".join("no grade" if total is None else f"{total:g}" for total in totals)
 
 
-class Export:
+class GradeFile:
     """A file of grades, and who is in it. It is given only standings from `outgoing`."""
 
     def __init__(self, zeros: bool = False, column: str = "") -> None:
@@ -126,12 +126,12 @@ class Export:
         say_spent(spent)
 
 
-def own_table(course: Course, lab: str, everybody: Iterable[Standing], zeros: bool) -> Export:
-    names, export = course.outline(lab).points, Export(zeros)
+def own_table(course: Course, lab: str, everybody: Iterable[Standing], zeros: bool) -> GradeFile:
+    names, export = course.outline(lab).points, GradeFile(zeros)
     header = ["student", "name", "email", "status", "total", "max_score", "raw_score", "late_penalty"]
     ending = ["submitted", "lateness", "unmarked", "waits_for"]
     titles = [f"{name} (points)" if name in header + ending else name for name in names]
-    rows: list[Sequence[Cell]] = [[*header, *titles, *ending]]
+    rows: list[Sequence[CsvValue]] = [[*header, *titles, *ending]]
     for s in everybody:
         total = export.own_cell(lab, s, s.student)
         # Without its total no part goes out either: it could be a sealed score, and the seal is not spent.
@@ -146,10 +146,10 @@ def own_table(course: Course, lab: str, everybody: Iterable[Standing], zeros: bo
     return export
 
 
-def term_table(classes: Mapping[str, Sequence[Standing]], zeros: bool) -> Export:
+def term_table(classes: Mapping[str, Sequence[Standing]], zeros: bool) -> GradeFile:
     """One row for each student, and one column for each lab in `classes`."""
-    export, people = Export(zeros), {}
-    cells: dict[tuple[str, str], Cell] = {}
+    export, people = GradeFile(zeros), {}
+    cells: dict[tuple[str, str], CsvValue] = {}
     for lab, everybody in classes.items():
         for s in everybody:
             total = export.own_cell(lab, s, f"{s.student} in {lab}")
@@ -160,7 +160,7 @@ def term_table(classes: Mapping[str, Sequence[Standing]], zeros: bool) -> Export
     return export
 
 
-def _for_spreadsheets(rows: Iterable[Sequence[Cell]]) -> bytes:
+def _for_spreadsheets(rows: Iterable[Sequence[CsvValue]]) -> bytes:
     text = csv_text(rows)
     # Excel needs the mark to read accents, and scripts are happier without it.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace")

@@ -16,7 +16,7 @@ from course.intake.lms import ANONYMOUS, CANVAS, MOODLE
 from course.intake.matching import Directory
 from course.intake.people import ClassList, letters
 from course.intake.roster import everyone
-from course.publish.export import Export, is_withdrawn, outgoing
+from course.publish.export import GradeFile, is_withdrawn, outgoing
 from course.tables import fold
 
 AMOUNT = re.compile(r"\d+(?:[.,]\d+)?")
@@ -38,7 +38,7 @@ class Template:
     keep_columns: bool = False
 
 
-def fill_template(course: Course, lab: str, template: Template, zeros: bool, **choices: bool) -> Export:
+def fill_template(course: Course, lab: str, template: Template, zeros: bool, **choices: bool) -> GradeFile:
     sheet = read_class_list(template.path)
     table, column = sheet.table, _column(sheet, template.column, lab, course.outline(lab).title)
     known = everyone(course, lab)
@@ -53,7 +53,7 @@ def fill_template(course: Course, lab: str, template: Template, zeros: bool, **c
             f"{table.path} lists none of the students who handed in {lab}, such as {absent[0].student}. "
             + (f"{ANONYMOUS}." if hidden else WRONG_FILE)
         )
-    export, point = Export(zeros, column=table.header[column]), _decimal_point(sheet)
+    export, point = GradeFile(zeros, column=table.header[column]), _decimal_point(sheet)
     theirs, ours = _points_possible(sheet, column), max((s.max_score for s in by_id.values()), default=0)
     if template.scale and not (theirs and ours):
         raise CourseError(

@@ -24,7 +24,7 @@ CLUTTER = ("__MACOSX", "__pycache__", "site-packages", "node_modules")
 OLDER_COPIES = "older-copies"  # Where update_notebook keeps them.
 EXPORT_SUFFIXES = (".py", ".md", ".qmd", ".rmd")
 LIKELY_SUFFIXES = ("", ".json", ".txt", ".zip", *EXPORT_SUFFIXES)
-Files = Mapping[str, bytes | Unreadable]
+Unpacked = Mapping[str, bytes | Unreadable]
 
 
 class Copy(Protocol):
@@ -99,7 +99,7 @@ def _is_zip(name: str, content: bytes | Unreadable) -> bool:
     return isinstance(content, bytes) and content.startswith(zips.SIGNATURE) and _may_be_work(name)
 
 
-def unpack(files: Mapping[str, bytes], whole: bool = False) -> Files:
+def unpack(files: Mapping[str, bytes], whole: bool = False) -> Unpacked:
     """The files, and as "work.zip/lab1.ipynb" all that their zips hold.
 
     With `whole`, data is not cut short, and a zip in a zip counts as data: the notebook may open it.
@@ -145,7 +145,7 @@ def _is_backup(name: str) -> bool:
     return ".ipynb_checkpoints/" in name or f"{OLDER_COPIES}/" in name or name.endswith("-checkpoint.ipynb")
 
 
-def _read_each(files: Files, exact: str, read: Callable[[bytes, str], C]) -> tuple[list[C], list[str]]:
+def _read_each(files: Unpacked, exact: str, read: Callable[[bytes, str], C]) -> tuple[list[C], list[str]]:
     """The copies of the notebook, and what is wrong with each damaged file that may be one."""
     files = {name: content for name, content in files.items() if not _is_zip(name, content)}
     if sum(map(_may_be_work, files)) > MOST_NOTEBOOKS:
@@ -174,7 +174,7 @@ def _read_each(files: Files, exact: str, read: Callable[[bytes, str], C]) -> tup
 
 
 def choose_copy(
-    files: Files, exact: str, read: Callable[[bytes, str], C], rank: Callable[[C], tuple[bool, ...]]
+    files: Unpacked, exact: str, read: Callable[[bytes, str], C], rank: Callable[[C], tuple[bool, ...]]
 ) -> tuple[C, list[str]]:
     """The copy of the notebook `exact` that has the highest `rank`, and notes on that choice."""
     copies, damaged = _read_each(files, exact, read)

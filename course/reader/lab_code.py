@@ -3,13 +3,13 @@
 from functools import lru_cache
 
 from course.reader.model import Statement
-from course.reader.outline import Kind, Outline
+from course.reader.outline import CellKind, Outline
 from course.reader.statements import parse_cell
 
 
 class LabCode:
     def __init__(self, outline: Outline) -> None:
-        def statements(kind: Kind) -> list[Statement]:
+        def statements(kind: CellKind) -> list[Statement]:
             return [one for cell in outline.of_kind(kind) for one in parse_cell(cell.text) if one.key]
 
         self.puzzles = tuple(outline.puzzles)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-Kind = Literal["prose", "setup", "answer", "check", "explore", "question", "written"]
+CellKind = Literal["prose", "setup", "answer", "check", "explore", "question", "written"]
 
 EXPLORE, WORKBENCH = "explore", "workbench"  # Cells' tags.
 STUBS = {"answer": ("# YOUR CODE HERE", "raise NotImplementedError()"), "written": ("YOUR ANSWER HERE",)}
@@ -19,7 +19,7 @@ class OutlineError(ValueError):
 
 @dataclass(frozen=True)
 class Cell:
-    kind: Kind
+    kind: CellKind
     name: str  # nbgrader's grade_id, if it has one.
     id: str
     text: str  # As students get it: no solution, hidden region or marking guide.
@@ -32,7 +32,7 @@ class Outline:
     lab: str
     cells: tuple[Cell, ...]
 
-    def of_kind(self, kind: Kind) -> list[Cell]:
+    def of_kind(self, kind: CellKind) -> list[Cell]:
         return [cell for cell in self.cells if cell.kind == kind]
 
     @cached_property
@@ -85,7 +85,7 @@ def replace_regions(text: str, region: str, stub: tuple[str, ...] = ()) -> str:
     return replaced.removesuffix("\n")
 
 
-def _kind(cell: dict[str, Any], marks: dict[str, Any]) -> Kind:
+def _kind(cell: dict[str, Any], marks: dict[str, Any]) -> CellKind:
     if cell["cell_type"] != "code":
         return "question" if marks.get("task") else "written" if marks.get("solution") else "prose"
     if marks.get("solution") or marks.get("grade"):

@@ -45,7 +45,7 @@ def publisher(rows, monkeypatch):
             f"http://127.0.0.1:{server.server_port}/sites.csv" if name == "SITES" else f"{name.lower()}.csv"
         )
         monkeypatch.setattr(
-            tcga, name, tcga.Download(path, len(content), hashlib.sha256(content).hexdigest())
+            tcga, name, tcga.PublishedFile(path, len(content), hashlib.sha256(content).hexdigest())
         )
     monkeypatch.setattr(tcga, "PUBLISHER", f"http://127.0.0.1:{server.server_port}/")
     monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -13,7 +13,7 @@ from jupyter_client.manager import start_new_kernel
 
 from course.lab.handin import processes
 from course.lab.handin.rehearsal import Rehearsal
-from course.lab.handin.released import Release
+from course.lab.handin.released import ReleasedLab
 from course.reader.answers import read_answers
 from course.reader.outline import read_outline
 from course.settings import Limits
@@ -98,7 +98,7 @@ def test_no_puzzle_scores_less_than_top_to_bottom_and_the_hand_in_check_agrees(
             faults.append(f"{seed}: less than in the kernel: {right - own}")
 
         submission = read_answers(outline, json.dumps(document).encode(), "mine.ipynb")
-        verdicts = Rehearsal(Release(outline), submission).verdicts()
+        verdicts = Rehearsal(ReleasedLab(outline), submission).verdicts()
         if differing := own ^ {name for name, verdict in verdicts.items() if verdict.state == "passed"}:
             faults.append(f"{seed}: the hand-in check disagrees: {differing}")
         for name in PUZZLES:

@@ -257,7 +257,7 @@ def test_a_line_that_the_graders_versions_lack_is_named(
 
 @pytest.mark.slow
 def test_the_other_process_ends_with_its_parent_though_a_thread_still_runs():
-    process = FreshProcess(released.Release(Outline("lab", ())))
+    process = FreshProcess(released.ReleasedLab(Outline("lab", ())))
     try:
         (waits,) = parse_cell("__import__('threading').Timer(600, print).start()")
         assert process.run(waits, 60)[0] is None

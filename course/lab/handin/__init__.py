@@ -11,7 +11,7 @@ from course.lab.handin import live
 from course.lab.handin.checker import CannotRehearse, CheckVerdict
 from course.lab.handin.live import say
 from course.lab.handin.rehearsal import Rehearsal
-from course.lab.handin.released import NEWER_KIT, Copy
+from course.lab.handin.released import NEWER_KIT, StudentCopy
 from course.lab.handin.update import advice_on
 from course.lab.versions import LIBRARIES, faults_in, imported_names
 from course.reader.lab_code import lab_code_in
@@ -34,7 +34,7 @@ def check_notebook(path: str | os.PathLike[str] | None = None) -> None:
 def check_and_report(path: Path | None, seconds: float | None = None) -> bool:
     """Print the report, and say whether every puzzle passed."""
     try:
-        copy = Copy(path)
+        copy = StudentCopy(path)
         release, submission = copy.release, copy.submission
         say(f"Checking {copy.description} as {release.outline.lab}, from a fresh start...\n")
         if seconds:
@@ -70,7 +70,7 @@ def _indented(*lines: str) -> str:
     return "\n".join(lines).replace("\n", "\n    ")
 
 
-def _version_faults(copy: Copy) -> dict[str, CheckVerdict]:
+def _version_faults(copy: StudentCopy) -> dict[str, CheckVerdict]:
     """A verdict for each answer that works here, and cannot on the grader's versions."""
     release, submission = copy.release, copy.submission
     if release.grader is None:
@@ -104,7 +104,7 @@ def _causes(
     return [*causes, f"It uses {' and '.join(waiting)}, so finish that first."] if waiting else causes
 
 
-def _cautions(copy: Copy, verdicts: dict[str, CheckVerdict]) -> Iterator[str]:
+def _cautions(copy: StudentCopy, verdicts: dict[str, CheckVerdict]) -> Iterator[str]:
     release, submission, grader = copy.release, copy.submission, copy.release.grader
     if release.caution:
         yield release.caution

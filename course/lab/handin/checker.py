@@ -29,7 +29,7 @@ class CannotRehearse(Exception):
 
 @dataclass(frozen=True)
 class CheckVerdict:
-    state: checks.State
+    state: checks.CheckState
     message: str = ""
     unknown_name: str | None = None  # Set if it failed for a name that nothing defines.
     outdated: tuple[str, ...] = ()  # What a library warned that it will drop, with the student's line.
@@ -79,7 +79,7 @@ class Checker:
         if puzzle not in checks.CHECKS:
             return CheckVerdict("failed", f"Its check cell is damaged. {NEWER_KIT}")
         session.reseed()
-        state: checks.State
+        state: checks.CheckState
         with self._outdated_uses() as outdated, self._limit(PATIENCE * seconds) as limit:
             try:
                 state, message = self._outcome(puzzle, answers[puzzle])
@@ -90,7 +90,7 @@ class Checker:
             return too_slow(seconds)
         return CheckVerdict(state, message, session.unknown_name, tuple(dict.fromkeys(outdated)))
 
-    def _outcome(self, puzzle: str, answer: Any) -> tuple[checks.State, str]:
+    def _outcome(self, puzzle: str, answer: Any) -> tuple[checks.CheckState, str]:
         try:
             state, message = checks.CHECKS[puzzle].run()
             if state == "passed" and puzzle == "my_login" and as_login(answer()) == EXAMPLE_LOGIN:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
-from course.lab.handin.released import Copy
+from course.lab.handin.released import StudentCopy
 from course.reader.answers import read_answers
 from course.reader.decode import SavedCell
 from course.reader.lab_code import lab_code_in
@@ -21,10 +21,10 @@ BLANK = re.compile(r'^(\w+) = ""', re.MULTILINE)  # Where a prediction is typed.
 TYPED = re.compile(r"""\d+(\.\d+)?|".*"|'.*'|\s""")
 
 
-class Move:
+class UpdatedCopy:
     """The kit's copy, filled in one old cell at a time."""
 
-    def __init__(self, copy: Copy, released: bytes) -> None:
+    def __init__(self, copy: StudentCopy, released: bytes) -> None:
         self._submission, self._notebook = copy.submission, json.loads(released)
         self._outline = read_outline(copy.release.outline.lab, released)
         self._marks, self._lab_code = landmarks_in(self._outline), lab_code_in(self._outline)

@@ -19,7 +19,7 @@ from IPython.utils.capture import capture_output
 from course.files import write_files
 from course.lab import case_seed, checks, data
 from course.lab.handin.checker import PATIENCE, CannotRehearse, Checker, CheckVerdict, too_slow
-from course.lab.handin.released import Release
+from course.lab.handin.released import ReleasedLab
 from course.reader.model import Statement
 from course.runner.loader import Failure, Trouble
 from course.runner.unattended import guest_module
@@ -34,7 +34,7 @@ def _variables() -> dict[str, str]:
 
 
 @contextlib.contextmanager
-def _empty_folder(release: Release) -> Iterator[str]:
+def _empty_folder(release: ReleasedLab) -> Iterator[str]:
     """But for the lab's own files. The grader has none of the student's other files either."""
     with tempfile.TemporaryDirectory(prefix="held-out-", ignore_cleanup_errors=True) as folder:
         write_files(Path(folder), release.files)
@@ -44,7 +44,7 @@ def _empty_folder(release: Release) -> Iterator[str]:
 class FreshProcess:
     """Passes each call on to a Checker in another process. Raises OSError where none can be started."""
 
-    def __init__(self, release: Release) -> None:
+    def __init__(self, release: ReleasedLab) -> None:
         with contextlib.ExitStack() as stack:
             self._process = subprocess.Popen(
                 [sys.executable, "-c", START, str(Path(__file__).parents[3])],
@@ -123,7 +123,7 @@ def _serve() -> None:
 class ThisProcess(Checker):
     """A fresh namespace beside the running notebook's. What it changes in the process is put back."""
 
-    def __init__(self, release: Release) -> None:
+    def __init__(self, release: ReleasedLab) -> None:
         with contextlib.ExitStack() as stack:
             stack.callback(sys.modules.update, __main__=sys.modules["__main__"])
             stack.callback(_close_figures_except, _open_figures())

@@ -4,7 +4,7 @@ import contextlib
 
 from course.lab.handin.checker import CheckVerdict
 from course.lab.handin.processes import FreshProcess, ThisProcess
-from course.lab.handin.released import Release
+from course.lab.handin.released import ReleasedLab
 from course.reader.model import Submission
 from course.runner.loader import GaveUp, Loader
 from course.runner.runs import Run, runs_to_try
@@ -13,7 +13,7 @@ USUAL_SECONDS = 10.0
 
 
 class Rehearsal:
-    def __init__(self, release: Release, submission: Submission) -> None:
+    def __init__(self, release: ReleasedLab, submission: Submission) -> None:
         self._release, self._submission = release, submission
         self._checks = {cell.name: cell.text for cell in release.outline.of_kind("check")}
         self.loader = Loader(submission, self._start, release.notebook_seconds)

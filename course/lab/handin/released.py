@@ -26,7 +26,7 @@ OWN_CHECKS = f"Your kit does not know this lab, so the notebook's own check cell
 
 
 @dataclass(frozen=True)
-class Release:
+class ReleasedLab:
     outline: Outline
     path: Path | None = None  # A clean copy of the notebook. If there is none, `caution` says why.
     seconds: dict[str, float] = field(default_factory=dict)  # The grader's time limits, where known.
@@ -36,7 +36,7 @@ class Release:
     files: dict[str, bytes] = field(default_factory=dict)  # The lab's own, where no kit installed them.
 
 
-class Copy:
+class StudentCopy:
     """A student's saved copy of a lab; without `path`, the notebook that is running. Raises Unreadable."""
 
     def __init__(self, path: Path | None, call: str = "check_notebook") -> None:
@@ -51,35 +51,37 @@ class Copy:
         self.release, self.submission = max(fitting or [self._read_as(self._by_itself())], key=self._fit)
         self.unknown_puzzles = ", ".join(sorted(self._checked - self.release.outline.puzzles.keys()))
 
-    def _read_as(self, release: Release) -> tuple[Release, Submission]:
+    def _read_as(self, release: ReleasedLab) -> tuple[ReleasedLab, Submission]:
         return release, read_answers(release.outline, self.content, self.path.name)
 
-    def _fit(self, reading: tuple[Release, Submission]) -> tuple[int, int]:
+    def _fit(self, reading: tuple[ReleasedLab, Submission]) -> tuple[int, int]:
         """Labs share the names of some puzzles, such as my_login."""
         answers = reading[1].answers
         return len(self._checked & answers.keys()), sum(answer.attempted for answer in answers.values())
 
-    def _by_itself(self) -> Release:
+    def _by_itself(self) -> ReleasedLab:
         with contextlib.suppress(OutlineError):
             outline = _without_answers(self.path.stem, self.content)
             if outline.puzzles and self._checked:
-                return Release(outline, caution=OWN_CHECKS, files=own_files(self.path.parent, outline.lab))
+                return ReleasedLab(
+                    outline, caution=OWN_CHECKS, files=own_files(self.path.parent, outline.lab)
+                )
         raise Unreadable(
             f"{self.path.name!r} is none of the labs that your kit knows. {NEWER_KIT} If it is an ordinary "
             "assignment, restart the kernel and run all its cells to check it."
         )
 
 
-def _in_the_kit() -> Iterator[Release]:
+def _in_the_kit() -> Iterator[ReleasedLab]:
     """The kit holds this code too, so its file is always in the present format."""
     about = json.loads((PACKAGED / "about.json").read_bytes())
     for lab, seconds in about["seconds"].items():
         path = PACKAGED / f"{lab}.ipynb"
         outline, grader = read_outline(lab, path.read_bytes()), Environment(**about["grader"])
-        yield Release(outline, path, seconds, about["notebook_seconds"], grader)
+        yield ReleasedLab(outline, path, seconds, about["notebook_seconds"], grader)
 
 
-def _in_the_course(checked: Path) -> Iterator[Release]:
+def _in_the_course(checked: Path) -> Iterator[ReleasedLab]:
     if not (course := course_root(checked.parent)):
         return
     for path in sorted(course.glob("release/*/*.ipynb")):
@@ -89,7 +91,7 @@ def _in_the_course(checked: Path) -> Iterator[Release]:
         with contextlib.suppress(OutlineError):
             # Whoever solves a lab in place changes release/, but not source/.
             outline = _without_answers(lab, (source if source.exists() else path).read_bytes())
-            release = Release(outline, path, files=own_files(path.parent, lab))
+            release = ReleasedLab(outline, path, files=own_files(path.parent, lab))
             in_place = checked.exists() and path.samefile(checked)
             yield replace(release, path=None, caution=IN_PLACE) if in_place else release
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from course.files import write_whole
 from course.lab.checks import under_nbgrader
 from course.lab.handin.live import on_colab, say
-from course.lab.handin.move import Move
-from course.lab.handin.released import NEWER_KIT, Copy
+from course.lab.handin.move import UpdatedCopy
+from course.lab.handin.released import NEWER_KIT, StudentCopy
 from course.reader.choose import OLDER_COPIES
 from course.reader.decode import decode
 from course.reader.model import Unreadable
@@ -29,12 +29,12 @@ def update_notebook(path: str | os.PathLike[str] | None = None) -> None:
 def out_of_date(path: Path) -> str:
     """Advice if this saved notebook differs from the kit's copy of its lab, and otherwise nothing."""
     try:
-        return advice_on(Copy(path))
+        return advice_on(StudentCopy(path))
     except Unreadable:
         return ""
 
 
-def advice_on(copy: Copy) -> str:
+def advice_on(copy: StudentCopy) -> str:
     release, cells = copy.release, copy.document.cells
     if release.path is None:
         return ""
@@ -54,13 +54,13 @@ def update_and_report(path: Path | None) -> bool:
     """Say what was done, and whether the notebook is up to date now."""
     from_browser = path is None and on_colab()
     try:
-        copy = Copy(path, "update_notebook")
+        copy = StudentCopy(path, "update_notebook")
         release, old, path = copy.release, copy.submission, copy.path
         if release.path is None or copy.document.is_script:
             raise Unreadable(release.caution or f"{path.name!r} is not a notebook. Update the .ipynb file.")
         if copy.unknown_puzzles:
             say(f"Note: The kit's copy has no {copy.unknown_puzzles}. Is your kit the newest?")
-        move = Move(copy, release.path.read_bytes())
+        move = UpdatedCopy(copy, release.path.read_bytes())
         if _texts(move.content()) == _texts(copy.content):
             say(f"✓ {path.name!r} is up to date. Nothing was changed.")
             return True
