@@ -18,11 +18,12 @@ IN_A_ZIP = re.compile(r"^.*\.zip/", re.IGNORECASE)
 
 
 def unpacked(files: Mapping[str, bytes], folder: Path, ours: Collection[str]) -> dict[str, bytes]:
-    """The student's own files, with zips opened. `files` has only the start of a large one in `folder`."""
-    found = {name: content for name, content in files.items() if name not in ours}
-    for name in found:
-        path = folder / name
-        if path.is_file() and path.stat().st_size <= MOST_BYTES:
+    """The student's own files up to MOST_BYTES, with zips opened. `files` may have only their starts."""
+    found = {}
+    for name in sorted(files.keys() - ours):
+        if not (path := folder / name).is_file():
+            found[name] = files[name]
+        elif path.stat().st_size <= MOST_BYTES:
             found[name] = path.read_bytes()
     for name, content in unpack(found, whole=True).items():
         if isinstance(content, Unreadable):

@@ -21,6 +21,7 @@ from course.assignments.scores import WrittenAnswers, puzzle_result
 from course.errors import CourseError
 from course.folder import Course
 from course.grading.engine import guards_lacking
+from course.reader.decode import MOST_MB
 from course.reader.model import Unreadable
 from course.results import Loss, PuzzleResult, Result
 from course.source import marks_of
@@ -75,20 +76,21 @@ class Grader:
         most = sum(self.source.outline.puzzles.values())
         if not files:
             return Result("missing", most, ["Nothing was handed in."])
+        fixed = self.own_files.keys() - self.editable
         try:
-            files = unpacked(files, folder, self.own_files.keys() - self.editable)
-            chosen, notes = choose(self.notebooks, files)
+            whole = unpacked(files, folder, fixed)
+            chosen, notes = choose(self.notebooks, whole)
         except Unreadable as cause:
             return Result("unreadable", most, [str(cause)])
         filenames = [restored.filename for restored in chosen.values()]
         result = Result("graded", most, notes, filename=", ".join(filenames), guarded=self.guarded)
-        theirs = seen_from(filenames[0], files)
+        theirs, too_large = seen_from(filenames[0], whole), sorted(files.keys() - fixed - whole.keys())
         ours = {name: path for name, path in self.own_files.items() if name not in self.editable & {*theirs}}
         answers = WrittenAnswers(result, theirs)
         with scratch_folder(ours, theirs) as scratch:
             for file in self.notebooks:
                 if file in chosen:
-                    self._run(file, chosen[file], scratch, answers)
+                    self._run(file, chosen[file], scratch, answers, too_large)
                 else:
                     self._leave_to_staff(file, result)
         # A student may have moved cells.
@@ -106,12 +108,16 @@ class Grader:
             else:
                 result.written[name] = f"({absent})"
 
-    def _run(self, file: str, restored: Restored, scratch: Path, answers: WrittenAnswers) -> None:
+    def _run(
+        self, file: str, restored: Restored, scratch: Path, answers: WrittenAnswers, too_large: list[str]
+    ) -> None:
         generated, cells, result = self.notebooks[file], restored.cells, answers.result
         notebook = nbformat.from_dict({**generated.trusted, "nbformat_minor": 5, "cells": []})
         notebook.cells = [placed.cell for placed in cells]
         run: Any = {"course": self.course, "stopping": self.stopping, "metadata": {"path": str(scratch)}}
         run["causes"] = {} if restored.is_familiar else {-1: "has few cells of this assignment"}
+        if too_large:
+            run["causes"][-2] = f"ran without {too_large[0]!r}, which is past the limit of {MOST_MB} MB"
         for at in (at for at, placed in enumerate(cells) if placed.lost_code):
             run["causes"][at] = "has code typed into a test or a locked cell, where it is not run"
         for step in self.steps:

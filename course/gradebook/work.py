@@ -69,12 +69,17 @@ def present_work(course: Course, lab: str, student: str, record: Record | None) 
 
 def read_work(course: Course, lab: str, student: str) -> tuple[dict[str, bytes] | Unreadable, str]:
     """The files, or why they cannot be read; and their digest. No files means that the work is missing."""
+    folder = course.submitted(student, lab)
     try:
-        files = read_folder(course.submitted(student, lab))
+        files = read_folder(folder)
     except Unreadable as cause:
         return cause, hashlib.sha256(ascii(cause).encode()).hexdigest()
-    digests = [(name, hashlib.sha256(files[name]).digest()) for name in sorted(files)]
-    return files, hashlib.sha256(ascii(digests).encode()).hexdigest()
+    digests = {name: hashlib.sha256(content).digest() for name, content in files.items()}
+    if course.is_assignment(lab):  # It may read all of a large data file, of which `files` has the start.
+        for name in files:
+            with suppress(OSError), (folder / name).open("rb") as file:
+                digests[name] = hashlib.file_digest(file, "sha256").digest()
+    return files, hashlib.sha256(ascii(sorted(digests.items())).encode()).hexdigest()
 
 
 def is_closed(course: Course, lab: str, student: str) -> bool:

@@ -10,6 +10,7 @@ import pytest
 from bs4 import BeautifulSoup
 from nbgrader.api import Gradebook
 
+from course.reader.decode import MOST_BYTES
 from tests.assignments.mocks import HW, RIGHT, SECRET, as_bytes, empty_course, hand_in, make_course, solved
 from tests.intake.mocks import collect, rows_by, run, sheet
 from tests.marking.helpers import page_data
@@ -165,3 +166,30 @@ def test_an_unguarded_kernel_is_staffs_choice(tmp_path):
     source = course.root / "source" / HW / "part2.ipynb"
     source.write_text(source.read_text().replace('"language": "python"', '"language": "java"'))
     assert "isolation.unguarded" in run(course, "grade", HW, fails=True).stderr
+
+
+def graded_part_2(course):
+    report = json.loads(run(course, "grade", HW, "--json").stdout)
+    return report["students"]["s01"]["puzzles"]["part2.t1"]
+
+
+def reading_a_file(course):
+    reads = "def half(x):\n    return x / int(open('model.csv').read()[-1])"
+    return {"part2.ipynb": solved(course, "part2.ipynb", **{"cell-1": reads})}
+
+
+def test_a_change_at_the_end_of_a_large_data_file_is_new_work(tmp_path):
+    course, scores = make_course(tmp_path / "my course"), []
+    for divisor in (b"3", b"2"):
+        hand_in(course, "s01", reading_a_file(course) | {"model.csv": b"0" * 2**21 + divisor})
+        scores.append(graded_part_2(course)["score"])
+    assert scores == [0, 4]
+
+
+def test_points_lost_without_a_file_that_is_too_large_need_review(tmp_path):
+    course = make_course(tmp_path / "my course")
+    hand_in(course, "s01", reading_a_file(course) | {"model.csv": b"1" * MOST_BYTES + b"2"})
+    puzzle = graded_part_2(course)
+    assert puzzle["outcome"] == "needs_review" and "'model.csv'" in puzzle["message"]
+    hand_in(course, "s01", {"part2.ipynb": solved(course, "part2.ipynb")})
+    assert graded_part_2(course)["score"] == 4
