@@ -13,7 +13,7 @@ from course.errors import CourseError
 from course.files import write_files
 from course.folder import TRACKED, Course, is_own_name
 from course.gitignore import with_our_rules
-from course.outputs import check_output
+from course.options import check_output
 from course.terminal import say, some, warn
 from course.text import decode_text
 

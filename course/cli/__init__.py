@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from course import __version__
 from course.errors import CourseError
 from course.terminal import printable
 
@@ -37,7 +38,7 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="held-out")
+@click.version_option(__version__)
 def main() -> None:
     """Run the Held Out lab course. A grading week is: collect, grade, mark, export, feedback."""
     gc.set_threshold(50_000)  # Importing nbgrader makes many objects and little garbage.

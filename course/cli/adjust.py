@@ -12,6 +12,7 @@ from course.gradebook.decisions import Adjustment, Kind, Scope
 from course.gradebook.late_policy import read_policy, read_time
 from course.gradebook.lock import exclusive
 from course.gradebook.standings import Standing, standings
+from course.options import lab_argument
 from course.status import say_next
 from course.terminal import listing, say, say_table, some, warn
 
@@ -21,7 +22,7 @@ KINDS |= {"excuse": Kind.EXCUSE, "handed_in": Kind.HANDED_IN, "accept": Kind.ACC
 
 
 @click.command()
-@click.argument("lab")
+@lab_argument
 @click.argument("students", nargs=-1, metavar="[STUDENT]...")
 @click.option("--everyone", is_flag=True, help="In place of students. It reaches work that comes later too.")
 @click.option("--puzzle", metavar="NAME", help="The puzzle or written question.")
@@ -36,10 +37,8 @@ KINDS |= {"excuse": Kind.EXCUSE, "handed_in": Kind.HANDED_IN, "accept": Kind.ACC
 @click.option("--alone", is_flag=True, help="Leave the student's team-mates as they are.")
 @click.option("--undo", is_flag=True, help="Take back the latest adjustment, or the latest of --puzzle.")
 @click.option("--list", "listing", is_flag=True, help="Show every adjustment, with its reason.")
-def adjust(lab: str, students: tuple[str, ...], **options: Any) -> None:
+def adjust(course: Course, lab: str, students: tuple[str, ...], **options: Any) -> None:
     """Change a score, excuse a student, or settle a result that is held."""
-    course = Course.find()
-    lab = course.lab(lab)
     given = {name: value for name, value in options.items() if value is not None and value is not False}
     if "listing" in given:
         if len(given) > 1:

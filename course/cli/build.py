@@ -1,8 +1,12 @@
 import click
 
+from course.folder import Course
+from course.options import labs_argument
+from course.terminal import say
+
 
 @click.command()
-@click.argument("labs", nargs=-1, metavar="[LAB]...")
+@labs_argument
 @click.option("--force", is_flag=True, help="Run the solutions even if nothing has changed.")
 @click.option("--no-run", is_flag=True, help="Write only the release and reference.py, which is quick.")
 def build(labs: tuple[str, ...], force: bool, no_run: bool) -> None:
@@ -11,8 +15,6 @@ def build(labs: tuple[str, ...], force: bool, no_run: bool) -> None:
     The solutions always run on the practice corpus. The gradebook is not touched.
     """
     from course.authoring.build import build_labs
-    from course.folder import Course
-    from course.terminal import say
 
     course = Course.find()
     chosen = list(dict.fromkeys(map(course.lab, labs))) or course.labs

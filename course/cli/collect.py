@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from course.folder import Course
-from course.outputs import INPUT
+from course.options import INPUT, json_option, lab_argument
 from course.terminal import say, say_json, some, warn
 
 if TYPE_CHECKING:
@@ -17,15 +17,16 @@ WHO = "Whose work has this id or file name in the download. STUDENT may be nobod
 
 
 @click.command()
-@click.argument("lab")
+@lab_argument
 @click.argument("path", type=click.Path(exists=True, path_type=Path), required=False)
 @click.option("--roster", type=INPUT, help="The LMS's gradebook or worksheet, or a class list.")
 @click.option("--groups", type=INPUT, help="Every team, as group,student rows.")
 @click.option("--who", multiple=True, metavar="ID=STUDENT", help=WHO)
 @click.option("--undo", is_flag=True, help="Take back a download that was collected by mistake.")
 @click.option("--admit", multiple=True, metavar="ID", help="Let an erased student be collected again.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+@json_option
 def collect(
+    course: Course,
     lab: str,
     path: Path | None,
     roster: Path | None,
@@ -52,8 +53,6 @@ def collect(
         raise click.BadParameter("give each id once, with its student, as in 10001=s01.", param_hint="--who")
     if given.undo and not given.path:
         raise click.BadParameter("name the download to take back.", param_hint="--undo")
-    course = Course.find()
-    lab = course.lab(lab)
     with exclusive(course):
         for typed in admit:
             Erased.read(course).admit(course, typed)

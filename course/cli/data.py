@@ -7,14 +7,13 @@ from course.corpus import identity, store
 from course.errors import CourseError
 from course.folder import Course
 from course.lab.data import is_practice_forced
+from course.options import INPUT, json_option
 from course.terminal import say, say_json, say_table, warn
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NO_SITE_TABLE = (
     "This corpus has no site table, which only the lab on institutions needs. To add one: "
     "course data import --sites FILE"
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 switch_option = click.option(
     "--switch", is_flag=True, help="Make this the course's corpus, even if this copy lacks the recorded one."
 )
@@ -76,11 +75,11 @@ def fetch(switch: bool) -> None:
 
 
 @data.command("import")
-@click.argument("file", type=FILE, required=False)
-@click.option("--labels", type=FILE, help="A table of patient_id and cancer_type, if FILE has no labels.")
+@click.argument("file", type=INPUT, required=False)
+@click.option("--labels", type=INPUT, help="A table of patient_id and cancer_type, if FILE has no labels.")
 @click.option(
     "--sites",
-    type=FILE,
+    type=INPUT,
     help="The Genomic Data Commons' table of sites, or one with the columns site and institution.",
 )
 @switch_option

@@ -8,7 +8,7 @@ import click
 
 from course.errors import CourseError
 from course.folder import Course
-from course.outputs import OutputPath
+from course.options import OutputPath
 from course.terminal import say
 
 

@@ -4,7 +4,7 @@ import click
 
 from course.errors import CourseError
 from course.folder import Course
-from course.outputs import INPUT, OutputPath, early_options
+from course.options import INPUT, OutputPath, early_options
 from course.terminal import say, warn
 
 

@@ -4,19 +4,17 @@ from course.folder import Course
 from course.gitignore import keep_students_out_of_git
 from course.gradebook.deadlines import Deadlines
 from course.gradebook.lock import exclusive
+from course.options import lab_argument
 from course.status import say_next
 from course.terminal import say
 
 
 @click.command()
-@click.argument("lab")
+@lab_argument
 @click.argument("student")
 @click.option("--until", required=True, metavar="TIME", help='Such as "2026-02-03 23:59".')
-def extend(lab: str, student: str, until: str) -> None:
+def extend(course: Course, lab: str, student: str, until: str) -> None:
     """Give one student a later due date, before or after they submit."""
-
-    course = Course.find()
-    lab = course.lab(lab)
     with exclusive(course):
         keep_students_out_of_git(course)
         found, time = Deadlines(course, lab).grant(student, until)

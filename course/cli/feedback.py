@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from course.folder import Course
-from course.outputs import OutputPath, early_options
+from course.options import OutputPath, early_options
 from course.terminal import say, warn
 
 

@@ -2,24 +2,29 @@ import click
 
 from course.errors import CourseError
 from course.folder import Course
+from course.options import json_option, lab_argument
 from course.terminal import say_json
 
 
 @click.command()
-@click.argument("lab")
+@lab_argument
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Grade N at once. [default: one a core]")
 @click.option("--student", "students", multiple=True, metavar="ID", help="Only this one. May be repeated.")
 @click.option("--force", is_flag=True, help="Grade again even where nothing has changed.")
-@click.option("--json", "as_json", is_flag=True, help="Print the results as one JSON document.")
+@json_option
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
 def grade(
-    lab: str, jobs: int | None, students: tuple[str, ...], force: bool, as_json: bool, scheduler: str | None
+    course: Course,
+    lab: str,
+    jobs: int | None,
+    students: tuple[str, ...],
+    force: bool,
+    as_json: bool,
+    scheduler: str | None,
 ) -> None:
     """Grade whatever lies in submitted/ and has changed."""
     from course.batch.workers import start_early
 
-    course = Course.find()
-    lab = course.lab(lab)
     if not (students or scheduler):
         start_early(course, lab, jobs, force)
 

@@ -4,12 +4,12 @@ import click
 
 from course.errors import CourseError
 from course.folder import Course
-from course.outputs import OutputPath
+from course.options import OutputPath, lab_argument
 from course.terminal import say
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("lab")
+@lab_argument
 @click.option("--out", type=OutputPath(), help="By default dist/LAB-autograder.zip.")
 @click.option(
     "--visibility",
@@ -20,13 +20,13 @@ from course.terminal import say
 )
 @click.option("--memory-mb", type=click.IntRange(512), default=768, help="The container's memory.")
 @click.option("--minutes", type=click.IntRange(1, 40), default=10, help="The timeout, as set on Gradescope.")
-def gradescope(lab: str, out: Path | None, visibility: str, memory_mb: int, minutes: int) -> None:
+def gradescope(
+    course: Course, lab: str, out: Path | None, visibility: str, memory_mb: int, minutes: int
+) -> None:
     """Write a lab's autograder zip for Gradescope."""
     from course.files import write_whole
     from course.gradescope.pack import autograder_zip
 
-    course = Course.find()
-    lab = course.lab(lab)
     if course.is_assignment(lab):
         raise CourseError(f"{lab} is an ordinary nbgrader assignment, and only labs can go to Gradescope.")
     out = out or course.root / "dist" / f"{lab}-autograder.zip"

@@ -2,14 +2,14 @@ from pathlib import Path
 
 import click
 
-from course.outputs import OutputPath
+from course.folder import Course
+from course.options import folder_option, labs_argument
+from course.terminal import say, some, warn
 
 
 @click.command()
-@click.argument("labs", nargs=-1, metavar="[LAB]...")
-@click.option(
-    "--out", required=True, type=OutputPath(folder=True), metavar="DIR", help="The folder to write."
-)
+@labs_argument
+@folder_option
 def kit(labs: tuple[str, ...], out: Path) -> None:
     """Write the student kit: notebooks, a start guide and one wheel.
 
@@ -18,10 +18,8 @@ def kit(labs: tuple[str, ...], out: Path) -> None:
     """
     from course.authoring.kit import write_kit
     from course.authoring.kit_wheel import corpus_credit, needs_corpus
-    from course.folder import Course
     from course.grading.bundle import site_table_warnings
     from course.releases import FILE, labs_for_kit, release
-    from course.terminal import say, some, warn
 
     course = Course.find()
     named = [course.lab(typed) for typed in labs]

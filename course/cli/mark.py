@@ -4,12 +4,12 @@ from pathlib import Path
 import click
 
 from course.folder import Course
-from course.outputs import INPUT, OutputPath
+from course.options import INPUT, OutputPath, lab_argument
 from course.terminal import say, some, warn
 
 
 @click.command()
-@click.argument("lab")
+@lab_argument
 @click.argument("files", nargs=-1, metavar="[FILE]...", type=INPUT)
 @click.option("--out", type=OutputPath(folder=True), metavar="DIR", help="Write the marking pages here.")
 @click.option("--markers", metavar="A,B,C", help="Share the answers among these markers.")
@@ -19,6 +19,7 @@ from course.terminal import say, some, warn
 @click.option("--changed", type=click.Choice(["skip", "accept"]), help="If an answer changed after marking.")
 @click.option("--out-of-range", type=click.Choice(["clamp", "skip"]), help="If the points are out of range.")
 def mark(
+    course: Course,
     lab: str,
     files: list[Path],
     out: Path | None,
@@ -41,8 +42,6 @@ def mark(
         raise click.UsageError("Give either --out DIR to write pages, or --merge FILE... to take marks in.")
     if (merge and (markers or flagged)) or (out and any(choices.values())):
         raise click.UsageError("--markers and --flagged go with --out, and the other options with --merge.")
-    course = Course.find()
-    lab = course.lab(lab)
     with exclusive(course):
         warn(*rubric_faults(course, lab))
         if out:

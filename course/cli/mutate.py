@@ -1,8 +1,12 @@
 import click
 
+from course.folder import Course
+from course.options import labs_argument
+from course.terminal import say, say_table
+
 
 @click.command()
-@click.argument("labs", nargs=-1, metavar="[LAB]...")
+@labs_argument
 @click.option("--puzzle", metavar="NAME", help="Mutate only this puzzle's reference.")
 def mutate(labs: tuple[str, ...], puzzle: str | None) -> None:
     """Test the graders with small edits to each reference.
@@ -14,8 +18,6 @@ def mutate(labs: tuple[str, ...], puzzle: str | None) -> None:
       HARMLESS_MUTANTS = {"<the edit, as printed>": "why no answer can differ"}
     """
     from course.authoring.mutate import COLUMNS, mutate_labs
-    from course.folder import Course
-    from course.terminal import say, say_table
 
     course = Course.find()
     chosen = list(dict.fromkeys(map(course.lab, labs))) or course.labs

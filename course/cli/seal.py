@@ -6,6 +6,7 @@ from course.gradebook.book import Book
 from course.gradebook.decisions import Way
 from course.gradebook.lock import exclusive
 from course.intake.roster import teams
+from course.options import lab_argument
 from course.status import say_next
 from course.terminal import say, say_table
 
@@ -16,11 +17,10 @@ def seal() -> None:
 
 
 @seal.command()
-@click.argument("lab")
-def status(lab: str) -> None:
+@lab_argument
+def status(course: Course, lab: str) -> None:
     """List each spending and reopening, and the changed answers that are held back."""
-    course, rows = Course.find(), []
-    lab = course.lab(lab)
+    rows = []
     with Book(course) as book:
         for student, record in seals.records(course, lab).items():
             state = "spent" if record.spent else "open"
@@ -35,13 +35,11 @@ def status(lab: str) -> None:
 
 
 @seal.command()
-@click.argument("lab")
+@lab_argument
 @click.argument("student")
 @click.option("--reason", default="", help="Kept in the record.")
-def reopen(lab: str, student: str, reason: str) -> None:
+def reopen(course: Course, lab: str, student: str, reason: str) -> None:
     """Let the next answer of STUDENT and their team replace the sealed result that went out."""
-    course = Course.find()
-    lab = course.lab(lab)
     with Book(course) as book, book.changing(lab) as decisions:
         team_of = teams(course, lab)
         team = [mate for mate in team_of if team_of[mate] == team_of.get(student)] or [student]
@@ -54,13 +52,11 @@ def reopen(lab: str, student: str, reason: str) -> None:
 
 
 @seal.command()
-@click.argument("lab")
+@lab_argument
 @click.argument("students", nargs=-1, metavar="[STUDENT]...")
 @click.option("--reason", required=True, help="Kept in the record.")
-def regrade(lab: str, students: tuple[str, ...], reason: str) -> None:
+def regrade(course: Course, lab: str, students: tuple[str, ...], reason: str) -> None:
     """Score the same sealed answers again, after a fix to the grader. By default everyone's."""
-    course = Course.find()
-    lab = course.lab(lab)
     with exclusive(course):
         allowed = seals.allow_regrade(course, lab, students, reason)
     say(f"Sealed scores that may change: {len(allowed)}. A changed answer still does not count.")
@@ -68,12 +64,10 @@ def regrade(lab: str, students: tuple[str, ...], reason: str) -> None:
 
 
 @seal.command()
-@click.argument("lab")
+@lab_argument
 @click.argument("student")
-def repair(lab: str, student: str) -> None:
+def repair(course: Course, lab: str, student: str) -> None:
     """Replace STUDENT's damaged record by one made from the gradebook."""
-    course = Course.find()
-    lab = course.lab(lab)
     with exclusive(course), Book(course) as book:
         if seals.repair(course, lab, student, book.result(lab, student)):
             say(f"Repaired. The sealed score that the gradebook holds for {student} counts as given out.")

@@ -2,25 +2,23 @@ from pathlib import Path
 
 import click
 
-from course.outputs import OutputPath
+from course.errors import CourseError
+from course.folder import Course
+from course.options import folder_option, labs_argument
+from course.terminal import say
 
 
 @click.command()
-@click.argument("labs", nargs=-1, metavar="[LAB]...")
-@click.option(
-    "--out", required=True, type=OutputPath(folder=True), metavar="DIR", help="The folder to write."
-)
+@labs_argument
+@folder_option
 def solved(labs: tuple[str, ...], out: Path) -> None:
     """Write the solved labs as pages, with the outputs of the corpus in use.
 
     They are for staff: they hold the answers and the marking guides.
     """
     from course.authoring.notebooks import without_assignments
-    from course.errors import CourseError
     from course.files import write_whole
-    from course.folder import Course
     from course.site.solved import solved_page
-    from course.terminal import say
 
     course = Course.find()
     for lab in [course.lab(typed) for typed in labs] or without_assignments(course, course.labs):

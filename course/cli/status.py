@@ -2,12 +2,13 @@ import click
 
 from course import __version__
 from course.folder import Course
+from course.options import json_option
 from course.terminal import say_json, warn
 
 
 @click.command()
 @click.argument("lab", required=False)
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+@json_option
 def status(lab: str | None, as_json: bool) -> None:
     """Show where each lab stands, and the next command. It changes nothing."""
     import msgspec

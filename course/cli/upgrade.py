@@ -2,9 +2,14 @@ from contextlib import nullcontext
 
 import click
 
+from course.errors import CourseError
+from course.folder import Course
+from course.options import labs_argument
+from course.terminal import say
+
 
 @click.command()
-@click.argument("labs", nargs=-1, metavar="[LAB]...")
+@labs_argument
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 def upgrade(labs: tuple[str, ...], dry_run: bool) -> None:
     """Bring this release's labs, graders, docs and pins into the course, keeping your edits.
@@ -15,10 +20,7 @@ def upgrade(labs: tuple[str, ...], dry_run: bool) -> None:
     from course.authoring.upgrade.apply import apply_plan, finish
     from course.authoring.upgrade.plan import plan_upgrade
     from course.authoring.upgrade.report import say_next_steps, say_plan
-    from course.errors import CourseError
-    from course.folder import Course
     from course.gradebook.lock import exclusive
-    from course.terminal import say
 
     course = Course.find()
     with nullcontext() if dry_run else exclusive(course):
@@ -27,12 +29,13 @@ def upgrade(labs: tuple[str, ...], dry_run: bool) -> None:
         course.check_whole()
         plan = plan_upgrade(course, this_release(), labs)
         backup = None if dry_run else apply_plan(course, plan)
-    for name, content in plan.changes.items() if dry_run else ():
-        say(f"would {'remove' if content is None else 'write'} {name}")
-    say_plan(course, plan)
     if dry_run:
+        for name, content in plan.changes.items():
+            say(f"would {'remove' if content is None else 'write'} {name}")
+        say_plan(course, plan)
         say("This was a dry run: nothing was changed.")
     else:
+        say_plan(course, plan)
         say_next_steps(course, plan)
         if plan.conflicts:
             say(f"What the conflicts left out: {backup}/conflicts.md")

@@ -1,8 +1,12 @@
 import click
 
+from course.folder import Course
+from course.options import labs_argument
+from course.terminal import say, say_json
+
 
 @click.command()
-@click.argument("labs", nargs=-1, metavar="[LAB]...")
+@labs_argument
 @click.option("--no-run", is_flag=True, help="Leave out the slow gates, which run notebooks.")
 @click.option("--json", "as_json", is_flag=True, help="Print each gate's faults as JSON.")
 def validate(labs: tuple[str, ...], no_run: bool, as_json: bool) -> None:
@@ -11,8 +15,6 @@ def validate(labs: tuple[str, ...], no_run: bool, as_json: bool) -> None:
     Each fault names the lab, the cell and the fix. The student kit is checked when no LAB is given.
     """
     from course.authoring.validate import validate_labs
-    from course.folder import Course
-    from course.terminal import say, say_json
 
     course = Course.find()
     whole, verdicts = validate_labs(course, list(map(course.lab, labs)), run=not no_run)

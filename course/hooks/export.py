@@ -12,7 +12,7 @@ from course.folder import Course
 from course.gradebook.book import Book
 from course.gradebook.standings import Standing
 from course.hooks.converter import as_our_command, say_waits
-from course.outputs import check_output
+from course.options import check_output
 from course.publish.export import CsvValue, csv_text, outgoing
 from course.publish.export import GradeFile as Grades
 from course.terminal import warn

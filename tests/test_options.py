@@ -2,7 +2,7 @@ import click
 import pytest
 
 from course.cli import main
-from course.outputs import OutputPath
+from course.options import OutputPath
 from tests.authoring.editing import files_in, run
 from tests.tiny import LAB, make_tiny_course
 

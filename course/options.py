@@ -1,5 +1,6 @@
-"""Options of the commands that write files, with the guard on every path that a user gives them."""
+"""Arguments and options that several commands share, with the guard on every path that they write to."""
 
+import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import click
 
 from course.errors import CourseError
-from course.folder import is_own_name
+from course.folder import Course, is_own_name
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -26,6 +27,24 @@ class OutputPath(click.Path):
             raise CourseError(f"{path} is a course folder. Nothing was written. Name a folder of its own.")
         check_output(path)
         return path
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+labs_argument = click.argument("labs", nargs=-1, metavar="[LAB]...")
+folder_option = click.option(
+    "--out", required=True, type=OutputPath(folder=True), metavar="DIR", help="The folder to write."
+)
+
+
+def lab_argument(command: Callable[..., None]) -> Callable[..., None]:
+    """The command gets the course of the working directory, and the full name of its LAB."""
+
+    @functools.wraps(command)
+    def in_course(lab: str, **options: Any) -> None:
+        course = Course.find()
+        command(course, course.lab(lab), **options)
+
+    return click.argument("lab")(in_course)
 
 
 def early_options(command: Callable[..., None]) -> Callable[..., None]:
