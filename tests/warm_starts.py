@@ -41,7 +41,7 @@ NBVAL = "nbval.plugin"
 # What to import or call ahead, by a pattern in the command. A guarded process gets only what it would have
 # before its guards are up, so the tests still show what can be imported behind them.
 LIBRARIES = {
-    "course.grading.worker": ["course.grading.worker", "course.sandbox.parent:warm_up"],
+    "course.grading.worker": ["course.grading.worker", "course.sandbox.warm:warm_up"],
     "course.assignments.kernel": KERNEL,
     f"ipykernel_launcher|{NBVAL}": [
         *SCIENCE,

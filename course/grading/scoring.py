@@ -186,6 +186,10 @@ def second_chance(
             return again
         if again.credit > result.credit or again.sealed:
             _take_score(result, again, names, all(calls.values()))
+        elif len(again.losses) == len(result.losses) and not result.misconceptions:
+            # Even the rounding in an earlier answer can hide which known mistake this one makes.
+            for loss, clearer in zip(result.losses, again.losses, strict=True):
+                loss.misconception, loss.advice = clearer.misconception, clearer.advice
     return result
 
 

@@ -73,7 +73,7 @@ class _Grading:
             else:
                 student.runs[name] = best
         flawed = {name for name, result in results.items() if result.credit < 1 or result.remarks}
-        for name in self._tried:
+        for name in puzzles:
             results[name] = self._with_stand_ins(name, results[name], flawed)
             self._finish(name, results[name])
 

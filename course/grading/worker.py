@@ -18,10 +18,11 @@ from course.runner.session import Session
 from course.sandbox import parent as warm_parent
 from course.sandbox.guards import Confinement
 from course.sandbox.host import Host
+from course.sandbox.warm import warm_up
 
 
 def _start_parent(engine: Connection, home: Path) -> Connection:
-    warm_parent.warm_up()
+    warm_up()
     lab, guards = engine.recv()
     os.environ[case_seed.VARIABLE] = lab.case_seed
     write_files(home / "data" / "lab", lab.lab_files)

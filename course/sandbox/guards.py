@@ -83,6 +83,9 @@ class Confinement:
 
     def __init__(self, guards: Guards, limits: Limits, scratch: Path, data: Path, course: Path) -> None:
         self.guards, self.limits, self.scratch, self.data = guards, limits, scratch, data
+        self._in_use = psutil.Process().memory_info().vms
+        is_shared = guards.seccomp and guards.landlock >= landlock.SCOPES_SINCE
+        self._filter = seccomp.program(own_pid=None) if is_shared else None
         if guards.landlock:
             # An installed package holds the graders and solutions, right among the libraries.
             hidden = [PACKAGE, course.resolve(), scratch.resolve().parent]
@@ -111,7 +114,7 @@ class Confinement:
         if self.guards.landlock:
             landlock.enter(self.guards.landlock, self.rules)
         if self.guards.seccomp:
-            seccomp.enter(guard_signals=self.guards.landlock < landlock.SCOPES_SINCE)
+            seccomp.enter(self._filter or seccomp.program(os.getpid()))
 
     def _hand_over_folders(self) -> None:
         """The worker's other folders, which hold the graders, stay closed."""
@@ -121,9 +124,8 @@ class Confinement:
             path.chmod(0o755)
 
     def _limit_resources(self) -> None:
-        in_use = psutil.Process().memory_info().vms
         for kind, most in (
-            (resource.RLIMIT_AS, in_use + int(self.limits.memory_mb * 2**20)),
+            (resource.RLIMIT_AS, self._in_use + int(self.limits.memory_mb * 2**20)),
             (resource.RLIMIT_FSIZE, int(self.limits.file_mb * 2**20)),
             (resource.RLIMIT_CORE, 0),
         ):

@@ -58,10 +58,17 @@ class Host:
             reply.value = None
             reply.error = f"Your answer returned more than {self.limits.result_mb:g} MB. Check its size."
         except MemoryError as error:  # The student's code holds it all.
-            self._describe(error, reply := Reply())
+            reply = self._describe(error)
         except Exception:
             reply = Reply(fault=traceback.format_exc())
         return reply.to_bytes()
+
+    def clear(self) -> Reply:
+        """Forget the notebook's names."""
+        self.session.answers.clear()
+        self.session.namespace.clear()
+        self.session.namespace.update(self.session.setup_names)
+        return Reply()
 
     def stand_in(self, source: str, names: list[str]) -> Reply:
         """Use the reference's functions in place of these answers."""
@@ -73,10 +80,11 @@ class Host:
 
     def run(self, statements: list[Statement]) -> Reply:
         """Only the last of them can fail."""
-        with self._quietly() as reply:
+        reply = Reply()
+        with self._quietly():
             for statement in statements:
                 if error := self.session.run(statement):
-                    self._describe(error, reply)
+                    reply = self._describe(error)
                 self.session.namespace.update(self.stand_ins)
         return reply
 
@@ -91,51 +99,49 @@ class Host:
         if (answer := self.session.answer(puzzle)) is None:
             return Reply(error=f"`{puzzle}` has no answer.", error_kinds=NotImplementedError.__name__)
         before = 0 if self.session.is_guest else _in_the_background()
-        replies = [self._call_once(answer, off_limits, *pickle.loads(job)) for job in jobs]
+        function = watch.watched(answer, off_limits, breaches := watch.Breaches())
+        replies = []
+        with self._quietly() as output:
+            for job in jobs:
+                replies.append(reply := self._call_once(function, *pickle.loads(job)))
+                reply.called, reply.changed, reply.slip = breaches.called, breaches.changed, breaches.slip
+                reply.printed, output.kept = output.kept, ""
         left_running = not self.session.is_guest and _in_the_background() > before
         return Reply(
-            [one.fields() for one in replies],
+            replies,
             needs_restart=left_running or any(one.needs_restart for one in replies),
             may_be_a_version=any(one.may_be_a_version for one in replies),
         )
 
-    def _call_once(
-        self, answer: Callable[..., Any], off_limits: tuple[str, ...], helper: Any, args: Any
-    ) -> Reply:
-        breaches, patches = watch.Breaches(), self.session.patches
-        function = watch.watched(answer, off_limits, breaches)
-        with self._quietly() as reply:
+    def _call_once(self, function: Callable[..., Any], helper: Any, args: Any) -> Reply:
+        try:
             try:
-                try:
-                    if helper in ON_HANDLES:
-                        patches.apply()
-                    result = helper(function, *args) if helper else function(*args)
-                finally:
-                    patches.undo()
-                reply.value = encode(result)
-            except BaseException as error:
-                self._describe(error, reply)
-        reply.called, reply.changed, reply.slip = breaches.called, breaches.changed, breaches.slip
-        return reply
+                if helper in ON_HANDLES:
+                    self.session.patches.apply()
+                result = helper(function, *args) if helper else function(*args)
+            finally:
+                self.session.patches.undo()
+            return Reply(encode(result))
+        except BaseException as error:
+            return self._describe(error)
 
     @contextlib.contextmanager
-    def _quietly(self) -> Iterator[Reply]:
-        reply = Reply()
+    def _quietly(self) -> Iterator[CappedOutput]:
         output: Any = CappedOutput(int(self.limits.output_kb * 1024))
         with (
             contextlib.redirect_stdout(output),
             contextlib.redirect_stderr(output),
             warnings.catch_warnings(action="ignore"),
         ):
-            yield reply
-        reply.printed = output.kept
+            yield output
 
-    def _describe(self, error: BaseException, reply: Reply) -> None:
+    def _describe(self, error: BaseException) -> Reply:
         if isinstance(error, KeyboardInterrupt) and self.session.is_guest:
             raise error  # This is a person, or nbgrader's time limit.
-        reply.error = watch.describe_error(error, watch.last_line_in(error, self.session.namespace))
+        reply = Reply(error=watch.describe_error(error, watch.last_line_in(error, self.session.namespace)))
         reply.error_kinds = " ".join(kind.__name__ for kind in type(error).__mro__)
         reply.may_be_a_version = may_be_a_version(error)
         if isinstance(error, MemoryError):
             reply.needs_restart = True
             reply.error += f"\nIt needed more than the {self.limits.memory_mb:g} MB of memory allowed."
+        return reply

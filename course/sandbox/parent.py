@@ -8,16 +8,12 @@ import shutil
 import signal
 import socket
 import sys
-import warnings
-from collections.abc import Callable
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
 from pathlib import Path
 from typing import NoReturn
 
-import numpy as np
 import psutil
-from scipy import sparse
 
 from course.sandbox.guards import Confinement
 from course.sandbox.host import Host
@@ -25,40 +21,6 @@ from course.sandbox.wire import Reply
 from course.settings import Limits
 
 WATCH_EVERY = 0.1
-
-
-def _speed_up_type_checks() -> None:
-    """scikit-learn 1.9 asks slowly, and many times in each fit, whether an array is a data frame."""
-    with contextlib.suppress(ImportError):
-        from narwhals.stable.v2 import dependencies
-
-        def quicker(ask: Callable[[object], bool]) -> Callable[[object], bool]:
-            return lambda value: type(value) not in (list, np.ndarray, sparse.csr_matrix) and ask(value)
-
-        for name in ("is_into_dataframe", "is_into_series"):
-            setattr(dependencies, name, quicker(getattr(dependencies, name)))
-
-
-def warm_up() -> None:
-    """Pay once for the imports and caches that libraries leave to their first use."""
-    import cloudpickle  # noqa: F401
-    import pandas as pd
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.feature_selection import SelectKBest, chi2
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import GroupKFold, cross_val_score
-    from sklearn.neighbors import KNeighborsClassifier
-    from sklearn.pipeline import make_pipeline
-
-    _speed_up_type_checks()
-    texts, labels, groups = ["red fox", "blue jay", "gray owl"] * 2, list("abcabc"), list("xxxyyy")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for last in (LogisticRegression(), KNeighborsClassifier(1, metric="cosine")):
-            model = make_pipeline(TfidfVectorizer(), SelectKBest(chi2, k=3), last)
-            cross_val_score(model, texts, pd.Series(labels), groups=groups, cv=GroupKFold(2))
-        KNeighborsClassifier(1, algorithm="brute").fit(pd.DataFrame([0.0, 1.0]), [0, 1]).predict([[0.5]])
-        repr(pd.crosstab(pd.Series(labels), pd.Series(groups)))
 
 
 def _serve_student(channel: int, host: Host, confinement: Confinement) -> NoReturn:

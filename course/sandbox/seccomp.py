@@ -83,8 +83,8 @@ def _on_argument(
     ]
 
 
-def enter(guard_signals: bool) -> None:
-    """`guard_signals` is for kernels whose Landlock cannot; it lets a process signal only itself."""
+def program(own_pid: int | None) -> bytes:
+    """`own_pid` is for kernels whose Landlock cannot guard signals: a process may then signal only itself."""
     column, architecture = ARCHITECTURES[platform.machine()]
     rules: list[tuple[Numbers, list[bytes]]] = [(call, [_step(RETURN, REFUSE)]) for call in DENIED.values()]
     rules += [(call, [_step(RETURN, PRETEND)]) for call in IGNORED.values()]
@@ -95,19 +95,21 @@ def enter(guard_signals: bool) -> None:
         (OPEN, _on_argument(1, *truncates_unwritable)),
         (OPENAT, _on_argument(2, *truncates_unwritable)),
     ]
-    if guard_signals:
-        rules += [(call, _on_argument(0, [os.getpid()], ALLOW, REFUSE)) for call in SIGNALS.values()]
+    if own_pid:
+        rules += [(call, _on_argument(0, [own_pid], ALLOW, REFUSE)) for call in SIGNALS.values()]
         rules += [(FCNTL, _on_argument(1, [F_SETOWN, F_SETOWN_EX], REFUSE, ALLOW))]
         rules += [(IOCTL, _on_argument(1, [FIOSETOWN, SIOCSPGRP], REFUSE, ALLOW))]
 
     # Other calling conventions number their calls differently, so they are refused whole.
-    program = [_step(LOAD, 4), _step(IF_EQUAL, architecture, yes=1), _step(RETURN, REFUSE)]
-    program += [_step(LOAD, 0), _step(IF_AT_LEAST, 0x40000000, no=1), _step(RETURN, REFUSE)]
+    steps = [_step(LOAD, 4), _step(IF_EQUAL, architecture, yes=1), _step(RETURN, REFUSE)]
+    steps += [_step(LOAD, 0), _step(IF_AT_LEAST, 0x40000000, no=1), _step(RETURN, REFUSE)]
     for numbers, body in rules:
         if (number := numbers[column]) is not None:
-            program += [_step(IF_EQUAL, number, no=len(body)), *body]
-    program.append(_step(RETURN, ALLOW))
-    code = ctypes.create_string_buffer(b"".join(program))
-    libc_call(
-        "prctl", PR_SET_SECCOMP, FILTER_MODE, struct.pack("HP", len(program), ctypes.addressof(code)), 0, 0
-    )
+            steps += [_step(IF_EQUAL, number, no=len(body)), *body]
+    return b"".join([*steps, _step(RETURN, ALLOW)])
+
+
+def enter(steps: bytes) -> None:
+    code = ctypes.create_string_buffer(steps)
+    header = struct.pack("HP", len(steps) // len(_step(RETURN, ALLOW)), ctypes.addressof(code))
+    libc_call("prctl", PR_SET_SECCOMP, FILTER_MODE, header, 0, 0)

@@ -2,6 +2,7 @@
 
 import base64
 import decimal
+import functools
 import json
 import math
 import numbers
@@ -18,6 +19,7 @@ from scipy import sparse
 DEEPEST = 20
 LARGEST = 10**300
 LONGEST_SIDE = 2_000_000
+AS_IT_IS = {type(None), bool, str, float}
 DTYPES = {"b": "bool", "i": "int64", "u": "uint64", "f": "float64"}
 
 # In the student's process: the objects that handles stand for.
@@ -66,10 +68,14 @@ ON_HANDLES = (_call_method, _get_attribute)
 
 def encode(value: Any, depth: int = 0) -> Any:
     """Subclasses are reduced to their data, so an object that claims to equal everything gains nothing."""
-    if value is None or type(value) in (bool, str, float) or (type(value) is int and abs(value) < LARGEST):
+    if (kind := type(value)) in AS_IT_IS or (kind is int and abs(value) < LARGEST):
         return value
-    if type(value) is list and depth < DEEPEST:  # The usual case, before the slower questions.
-        return [encode(item, depth + 1) for item in value]
+    if kind is list and depth < DEEPEST:  # The usual cases, before the slower questions.
+        return _encode_each(value, depth + 1)
+    if kind is np.int64:
+        return int(value)
+    if kind is np.ndarray and depth < DEEPEST:
+        return _encode_array(value, depth + 1)
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, np.bool_):
@@ -84,17 +90,31 @@ def encode(value: Any, depth: int = 0) -> Any:
     return {"handle": [len(KEPT) - 1, type(value).__name__]}
 
 
-def _encode_container(value: Any, depth: int) -> Any:
-    def each(items: Any) -> list[Any]:
-        return [encode(item, depth) for item in items]
+def _encode_each(items: Any, depth: int) -> list[Any]:
+    kinds = set(map(type, items := list(items)))
+    if kinds <= AS_IT_IS or (kinds == {int} and min(items) > -LARGEST and max(items) < LARGEST):
+        return items
+    return [encode(item, depth) for item in items]
 
+
+def _encode_array(array: np.ndarray, depth: int) -> Any:
+    if array.ndim == 0:
+        return encode(array.item(), depth)
+    if (kind := array.dtype.kind) not in DTYPES:
+        return {"objects": [list(array.shape), _encode_each(array.ravel().tolist(), depth)]}
+    data = array.astype(DTYPES[kind], copy=False).tobytes()
+    return {"array": [list(array.shape), kind, base64.b64encode(data).decode()]}
+
+
+def _encode_container(value: Any, depth: int) -> Any:
+    each = functools.partial(_encode_each, depth=depth)
     if isinstance(value, (list, range, deque, MappingView)):
         return each(value)
     if isinstance(value, (tuple, Set)):
         return {"tuple" if isinstance(value, tuple) else "set": each(value)}
     if sparse.issparse(value) and value.ndim == 2:
-        matrix = value.tocoo()
-        return {"sparse": [list(map(int, matrix.shape)), *each([matrix.row, matrix.col, matrix.data])]}
+        matrix = value.tocsr()
+        return {"sparse": [list(map(int, matrix.shape)), *each([matrix.data, matrix.indices, matrix.indptr])]}
     if sparse.issparse(value):
         return encode(value.toarray(), depth)
     if isinstance(value, Mapping):
@@ -102,16 +122,10 @@ def _encode_container(value: Any, depth: int) -> Any:
     if isinstance(value, pd.Series):
         return {"series": [each(value.index.tolist()), encode(value.to_numpy(), depth), encode(value.name)]}
     if isinstance(value, pd.DataFrame):
-        columns = [value.iloc[:, position].to_numpy() for position in range(value.shape[1])]
+        columns = [column.to_numpy() for _, column in value.items()]
         return {"frame": [each(value.index.tolist()), each(value.columns.tolist()), each(columns)]}
     if isinstance(value, (np.ndarray, pd.Index, pd.api.extensions.ExtensionArray)):
-        array = np.asarray(value)
-        if array.ndim == 0:
-            return encode(array.item(), depth)
-        if array.dtype.kind not in DTYPES:
-            return {"objects": [list(array.shape), each(array.ravel().tolist())]}
-        data = array.astype(DTYPES[array.dtype.kind], copy=False).tobytes()
-        return {"array": [list(array.shape), array.dtype.kind, base64.b64encode(data).decode()]}
+        return _encode_array(np.asarray(value), depth)
     return None
 
 
@@ -122,6 +136,17 @@ def _shape(sides: Any) -> tuple[int, ...]:
     if 0 in sides and math.prod(max(side, 1) for side in sides) > LONGEST_SIDE:
         raise ValueError("not a shape")
     return tuple(sides)
+
+
+def _matrix(shape: tuple[int, ...], data: Any, columns: Any, starts: Any) -> sparse.csr_matrix:
+    """SciPy's compiled code trusts the positions, so each is checked here."""
+    if data.dtype.kind not in DTYPES or (columns.dtype.kind, starts.dtype.kind, len(shape)) != ("i", "i", 2):
+        raise ValueError("not a table of numbers")
+    if (starts[1:] < starts[:-1]).any() or ((columns < 0) | (columns >= shape[1])).any():
+        raise ValueError("a position is outside the table")
+    matrix = sparse.csr_matrix((data, columns, starts), shape=shape)
+    matrix.sum_duplicates()
+    return matrix
 
 
 def _frozen(key: Any) -> Any:
@@ -135,6 +160,8 @@ def _decode(value: Any, run: Callable[..., Any], depth: int) -> Any:
     def each(items: Any) -> list[Any]:
         if type(items) is not list or depth > 2 * DEEPEST:
             raise ValueError("not a list, or nested too deeply")
+        if {list, dict}.isdisjoint(map(type, items)):
+            return items.copy()
         return [_decode(item, run, depth + 1) if type(item) in (list, dict) else item for item in items]
 
     match value:
@@ -151,10 +178,7 @@ def _decode(value: Any, run: Callable[..., Any], depth: int) -> Any:
         case {"objects": [shape, items]}:
             return np.fromiter(each(items), dtype=object).reshape(_shape(shape))
         case {"sparse": [shape, *parts]}:
-            rows, columns, data = each(parts)
-            if data.dtype.kind not in DTYPES or len(shape) != 2:
-                raise ValueError("not a table of numbers")
-            return sparse.csr_matrix((data, (rows, columns)), shape=_shape(shape))
+            return _matrix(_shape(shape), *each(parts))
         case {"series": [index, values, name]}:
             values, name = each([values, name])
             return pd.Series(values, index=each(index), name=name)
@@ -176,8 +200,7 @@ def decode(value: Any, run: Callable[..., Any]) -> Any:
         raise Garbled from error
 
 
-@dataclass
-class Reply:
+class Reply(msgspec.Struct, omit_defaults=True):
     """A student's process may say anything here, so each field has a fixed type and a bounded size."""
 
     value: Any = None
@@ -195,11 +218,8 @@ class Reply:
         return kind.__name__ in self.error_kinds.split()
 
     def to_bytes(self) -> bytes:
-        return json.dumps(self.fields()).encode()
-
-    def fields(self) -> dict[str, Any]:
-        """Those that say something."""
-        return {name: value for name, value in vars(self).items() if value or name == "value"}
+        # msgspec's own JSON has no NaN, and refuses some text that Python allows.
+        return json.dumps(msgspec.to_builtins(self), check_circular=False).encode()
 
     def parts(self, count: int) -> list["Reply"]:
         """The reply to each call of a batch. If the whole batch failed, each call has that error."""

@@ -7,6 +7,7 @@ import random
 import sys
 
 import numpy as np
+import pandas as pd
 from drawn_tables import TYPES
 
 from course.grading.api import (
@@ -90,6 +91,12 @@ def contents(args):
     return [arg.tolist() if isinstance(arg, np.ndarray) else arg[:] for arg in args]
 
 
+def copy_of(result):
+    if isinstance(result, float):
+        return result
+    return copy.copy(result) if isinstance(result, (np.ndarray, pd.DataFrame)) else copy.deepcopy(result)
+
+
 def remembering(helper, n_arguments, sameness):
     """`helper`, called once for arguments with the same `sameness`, unless it changes them."""
     results = vars(helper).setdefault("remembered", {})
@@ -104,7 +111,7 @@ def remembering(helper, n_arguments, sameness):
             if before != contents(args):
                 return result
             results[key] = result
-        return results[key].copy() if type(results[key]) is np.ndarray else copy.deepcopy(results[key])
+        return copy_of(results[key])
 
     return functools.partial(unwatched, call)
 

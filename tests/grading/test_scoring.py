@@ -73,6 +73,20 @@ def test_the_stand_in_does_not_rescue_a_wrong_answer(grade):
     assert result.puzzles["mean"].score == 0
 
 
+@pytest.mark.parametrize(
+    "total",
+    [
+        "def total(values):\n    global len\n    len = None",
+        "def total(values):\n    import math\n    math.fabs = None",
+        "def total(values):\n    return 0\nimport math\nmath.seen = getattr(math, 'seen', 0) + 1",
+    ],
+)
+def test_the_stand_in_meets_nothing_that_the_first_run_left(grade, total):
+    mean = "def mean(values):\n    import math\n    return total(values) / math.fabs(len(values) * ONE)"
+    result = grade(notebook(total=total, mean=mean.replace("ONE", "getattr(math, 'seen', 1)")))
+    assert result.puzzles["mean"].score == 3
+
+
 def test_a_later_puzzle_never_stands_in(grade):
     result = grade(notebook(total="def total(values):\n    return mean(values) * len(values)", mean=None))
     assert scores(result) == {"total": 0, "mean": 0, "shout": 1}

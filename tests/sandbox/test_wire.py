@@ -112,6 +112,22 @@ def test_a_few_bytes_cannot_describe_something_vast_or_live(value):
         decode(value, None)
 
 
+@pytest.mark.parametrize(
+    ("columns", "starts"),
+    [
+        ([2], [0, 1, 1]),
+        ([-1], [0, 1, 1]),
+        ([0], [0, 9, 1]),
+        ([0], [0, 9, 0]),
+        ([0], [0, 1, 9]),
+        ([0], [0, 1]),
+    ],
+)
+def test_a_matrix_cannot_point_outside_itself(columns, starts):
+    with pytest.raises(Garbled):
+        decode({"sparse": [[2, 2], *(encode(np.array(part)) for part in ([1.0], columns, starts))]}, None)
+
+
 FRAMED = (st.binary(max_size=30) | FORGED.map(lambda value: json.dumps({"value": value}).encode())).map(
     lambda body: len(body).to_bytes(4, "big") + body
 )
