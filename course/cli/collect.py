@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from course.intake.download import Download
 
 MOST_FILES = 20
-WHO = "Whose work has this id or file name in the download. STUDENT may be nobody. May be repeated."
+WHO = "Whose work has this id or path in the download. STUDENT may be nobody. May be repeated."
 
 
 @click.command()

@@ -6,27 +6,32 @@ from datetime import UTC, datetime, tzinfo
 
 from course.errors import CourseError
 from course.intake import timestamps
+from course.intake.download import Download
 from course.intake.matching import Directory
 from course.intake.roster import Attempt, CountedAttempt, Roster
 
 
-def add(roster: Roster, arrived: Sequence[Attempt], known: Directory) -> None:
+def add(roster: Roster, arrived: Sequence[Attempt], download: Download) -> None:
     batch, origins = roster.next_batch, {attempt.origin for attempt in arrived}
     for old in roster.attempts:  # One that was known only by its name is now here.
         old.undone |= not old.files and old.origin in origins
-    for new, earlier in _with_earlier(roster, arrived, known):
-        if _is_new(new, earlier):
-            new.batch = batch
+    for new, earlier in _with_earlier(roster, arrived, download.known):
+        if twin := _refreshed_twin(new, earlier):
+            twin.downloads = sorted({*(twin.downloads or ["unknown"]), download.digest})
+        else:
+            new.batch, new.downloads = batch, [download.digest]
             roster.attempts.append(new)
 
 
-def undo(roster: Roster, arrived: Sequence[Attempt], known: Directory) -> None:
-    pairs = _with_earlier(roster, arrived, known)
-    found = [old for new, earlier in pairs for old in earlier if old.digest == new.digest]
-    if not found:
-        raise CourseError("Nothing in this download is collected, so there is nothing to undo.")
+def undo(roster: Roster, arrived: Sequence[Attempt], download: Download) -> None:
+    """An attempt stays if another download held it too."""
+    pairs = _with_earlier(roster, arrived, download.known)
+    same = [old for new, earlier in pairs for old in earlier if old.digest == new.digest]
+    if not (found := [old for old in same if download.digest in old.downloads or not old.downloads]):
+        raise CourseError("This download is not collected, so there is nothing to undo.")
     for attempt in found:
-        attempt.undone = True
+        attempt.downloads = [digest for digest in attempt.downloads if digest != download.digest]
+        attempt.undone = not attempt.downloads
     left = [attempt for attempt in roster.attempts if not attempt.undone]
     if left and all(attempt.by_hand for attempt in left):  # Such a lab has no downloads.
         roster.collected = None
@@ -57,7 +62,7 @@ def _with_earlier(
         yield new, sorted(earlier, key=lambda old: old.batch)
 
 
-def _is_new(new: Attempt, earlier: Sequence[Attempt]) -> bool:
+def _refreshed_twin(new: Attempt, earlier: Sequence[Attempt]) -> Attempt | None:
     """If it is one of `earlier`, that one takes what the download says today."""
     twins = [old for old in earlier if (old.digest, old.serial) == (new.digest, new.serial)]
     # Moodle's time comes from the worksheet, which may be older or newer than the zip.
@@ -68,14 +73,14 @@ def _is_new(new: Attempt, earlier: Sequence[Attempt]) -> bool:
     elif dated:
         twins = [old for old in twins if old.time in ("", new.time)]
     if not twins:
-        return True
+        return None
     old = twins[-1]
     if dated:
         old.time, old.late = new.time, new.late
     if "canvas" in new.sender.keys and (old.hidden or (new.saved >= old.saved and new.late != old.late)):
         old.sender, old.origin, old.label = new.sender, new.origin, new.label
         old.prefix, old.late, old.saved = new.prefix, new.late, new.saved
-    return False
+    return old
 
 
 def _moment(time: str, zone: tzinfo | None) -> datetime:

@@ -63,7 +63,7 @@ def collect(change: Change, given: Given) -> Download:
             worksheet.add_times(sheet, arrived, roster)
         if path and not given.undo:
             _record_time(roster, path, from_lms=download.lms != "plain")
-        (attempts.undo if given.undo else attempts.add)(roster, arrived, download.known)
+        (attempts.undo if given.undo else attempts.add)(roster, arrived, download)
         record_answers(roster, given.who, change.known())
         claims = Owners(course, lab, roster).claims()
         if path and not given.undo:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate
 
 from course.folder import Course
@@ -44,6 +45,11 @@ class Download:
         self._entries[attempt.digest] = entries
         self.attempts.append(attempt)
         return attempt
+
+    @cached_property
+    def digest(self) -> str:
+        """Of all its work, once that is sorted. It is the same for a zip and for the unzipped folder."""
+        return digest_of({attempt.digest + attempt.sender.id: b"" for attempt in self.attempts})[:12]
 
     def read(self, attempt: Attempt) -> dict[str, bytes]:
         return _read(self._entries[attempt.digest])

@@ -14,6 +14,7 @@ from course.intake.people import letters
 from course.intake.roster import NOBODY, Attempt, Roster, Student, everyone
 from course.intake.teams import members_of
 from course.tables import fold
+from course.terminal import some
 
 TEAMS = "it may be a team's: give --groups a file of group,student rows, with the LMS's names for the teams"
 
@@ -40,7 +41,12 @@ def record_answers(roster: Roster, who: Mapping[str, str], known: Directory) -> 
         files = [a for a in named if (a.digest, a.sender) == (named[-1].digest, named[-1].sender)]
         sent = [] if files else [attempt for attempt in roster.attempts if attempt.sender.id == key]
         if not (files or sent):
-            raise CourseError(f"--who {key}={typed}: no file of this lab has the name or the id {key}.")
+            paths = [attempt.origin for attempt in roster.attempts if not attempt.undone]
+            fitting = [path for path in dict.fromkeys(paths) if key in path] or paths
+            raise CourseError(
+                f"--who {key}={typed}: no file of this lab has the name or the id {key}. "
+                f"Give its whole path in the download, such as: {some(fitting, 3) or 's01/work.ipynb'}"
+            )
         for attempt in files + sent:
             attempt.answer = student if files or attempt.lms == "plain" else None
         if sent and sent[-1].lms_id:

@@ -33,6 +33,7 @@ def hand_ins(course: Course, lab: str) -> dict[str, HandIn]:
     newcomers = [(record.may_be, student) for student, record in known.items() if record.may_be in known]
     # In a lab that has both, neither result is final.
     pairs = {s: pair for pair in newcomers if pair[1] in roster.students for s in pair}
+    collected = {attempt.digest for attempt in roster.attempts}
     for student, record in known.items():
         members = tuple(teams.get(record.team, [student]))
         found[student] = each = HandIn(members, question=record.question, absent=record.absent)
@@ -57,8 +58,10 @@ def hand_ins(course: Course, lab: str) -> dict[str, HandIn]:
             old, new = pairs[student]
             cause = f"{new} is new and has the name of {old}; add --different if they are two people"
             each.question = Doubt(cause, f"course rename {old} {new}")
-        elif record.team and any(_has_other_work(course, lab, m, known[m]) for m in by_hand & {*members}):
+        elif record.team and any(_other_work(course, lab, m, known[m]) for m in by_hand & {*members}):
             each.question = Doubt(f"only some of {record.team} have its newest work", again)
+        elif work and work.count > 1 and _other_work(course, lab, student, record) in collected:
+            each.question = Doubt("another attempt was put in submitted/, and has a time of its own", again)
     return found
 
 
@@ -66,12 +69,13 @@ def _moment(time: str) -> datetime | None:
     return datetime.fromisoformat(time) if time else None
 
 
-def _has_other_work(course: Course, lab: str, student: str, record: Student) -> bool:
+def _other_work(course: Course, lab: str, student: str, record: Student) -> str | None:
+    """The digest of what lies in their folder, unless that is the attempt that counts."""
     try:
-        files = submitted.files_in(course.submitted(student, lab))
+        digest = submitted.digest_of(submitted.files_in(course.submitted(student, lab)))
     except PermissionError:  # Grading names the folder.
-        return False
-    return submitted.digest_of(files) != (record.work.digest if record.work else submitted.digest_of({}))
+        return None
+    return None if digest == (record.work.digest if record.work else submitted.digest_of({})) else digest
 
 
 def last_collected(course: Course, lab: str) -> datetime | None:

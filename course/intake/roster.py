@@ -65,6 +65,7 @@ class Attempt:
     files: list[str] = field(default_factory=list)
     saved: float = 0  # When its download was saved.
     batch: int = 0  # Rises with each download collected.
+    downloads: list[str] = field(default_factory=list)  # A digest of each that held it, where that is known.
     by_hand: bool = False  # It was found in submitted/.
     stamp: str = ""  # A timestamp.txt that we did not write. It outranks `time`.
     answer: str | None = None  # Whose it is, if staff said so.

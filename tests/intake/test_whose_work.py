@@ -270,3 +270,38 @@ def test_when_two_students_swap_one_id_the_name_says_which_it_was(course, rows):
         "s02": "two",
     }
     assert work(course) == {"s01": "1"}
+
+
+@pytest.mark.parametrize("name", SYSTEMS)
+def test_taking_back_a_download_leaves_what_another_held_too(course, name):
+    lms = MockLms(name, [1, 2, 3])
+    lms.hand_in(1, "one")
+    lms.hand_in(2, "two")
+    first = lms.download()
+    collect(course, first, lms.roster())
+    before = work(course)
+    lms.hand_in(2, "two again")
+    lms.hand_in(3, "three")
+    collect(course, lms.download(), lms.roster())
+    after = work(course)
+    collect(course, lms.download(), more=["--undo"])
+    assert work(course) == before != after
+    assert "nothing to undo" in collect(course, lms.download(), more=["--undo"], fails=True)
+    collect(course, lms.download(), lms.roster())
+    collect(course, first, more=["--undo"])
+    assert work(course) == after
+
+
+def test_an_earlier_attempt_that_is_put_back_by_hand_has_its_own_time(course):
+    configure(course, POLICY)
+    collect(course, {IN_BLACKBOARD("s01", 20): "on time", IN_BLACKBOARD("s01", 31): "late"}, BLACKBOARD)
+    put(course, "s01", "a.ipynb", "on time")
+    assert hand_ins(course, LAB)["s01"].question.command == f"course collect {LAB}"
+    collect(course, None)
+    found = hand_ins(course, LAB)["s01"]
+    assert (work(course), found.time, found.question) == ({"s01": "on time"}, datetime(2026, 1, 20, 9), None)
+
+
+def test_a_files_bare_name_is_answered_with_its_path(course):
+    collect(course, {(path := "s01 Test_11_assignsubmission_file/a.ipynb"): "one"}, MOODLE)
+    assert path in collect(course, None, who=["a.ipynb=nobody"], fails=True)
