@@ -8,11 +8,12 @@ from course.errors import CourseError
 from course.folder import Course
 from course.gradebook import adjust as adjusting
 from course.gradebook.book import Book
-from course.gradebook.decisions import Adjustment, Kind, Scope
+from course.gradebook.decisions import Adjustment, Kind, Scope, Way
 from course.gradebook.late_policy import read_policy, read_time
 from course.gradebook.lock import exclusive
 from course.gradebook.standings import Standing, standings
 from course.options import lab_argument
+from course.publish.export import change_of
 from course.status import say_next
 from course.terminal import listing, say, say_table, some, warn
 
@@ -119,6 +120,8 @@ def _say_changes(wanted: Adjustment, before: list[Standing], after: list[Standin
             parts.append(new.lateness.text.removesuffix(".") or "on time")
         if old.waits != new.waits:
             parts.append("now final" if new.final else f"still waiting, as {new.waits[0].reason.words}")
+            if new.final and new.changed_since(Way.GRADE):
+                parts.append(f"changed since their grade went out ({change_of(new)})")
         lines += [f"{new.student}: {', '.join(parts)}"] if parts else []
     say(listing(lines, MOST_LISTED) or "No score changes.")
     if lowered and wanted.replaces:

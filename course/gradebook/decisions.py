@@ -99,6 +99,7 @@ class Adjustment(Decision, kw_only=True):
 class Way(Enum):
     GRADE = "grade"
     FEEDBACK = "feedback"
+    UPLOAD = "upload"  # A grade that went out in the LMS's own file.
     LEFT_OUT = "left out"  # Of an upload, as the LMS's file had no row for them.
 
 

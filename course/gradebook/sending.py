@@ -59,13 +59,18 @@ def record_sent(course: Course, lab: str, going_out: Sequence[Standing], way: Wa
     """Give it what `may_go` returned. Says how many seals it spent: a team sees what any member gets."""
     with Book(course) as book, book.changing(lab) as decisions:
         spent: dict[str, seal.Seal] = {}
+        has_upload = any(Way.UPLOAD in sent for sent in decisions.sent.values())
         for standing in going_out:
             sent, result = decisions.sent.setdefault(standing.student, {}), standing.result
             explained = sent[way].explained if way in sent else ""
             if way is Way.FEEDBACK and standing.items and not standing.provisional:
                 explained = standing.work
             total = None if standing.excused else standing.total or 0.0
-            sent[way] = Sent(clock.now(), total, standing.digest(way), standing.provisional, explained)
+            now = Sent(clock.now(), total, standing.digest(way), standing.provisional, explained)
+            offered = [sent[each].digest for each in (Way.UPLOAD, Way.LEFT_OUT) if each in sent]
+            # Once the LMS has grades, a table of our own does not change what the LMS has.
+            if not (way is Way.GRADE and has_upload) or now.digest in offered:
+                sent[way] = now
             # An excused student's row has no score.
             is_shown = way is Way.FEEDBACK or (way is Way.GRADE and not standing.excused)
             if result and standing.has_seal_to_spend and is_shown and not standing.provisional:

@@ -134,7 +134,7 @@ class _Grading:
                 f"Your notebook does not leave a function named `{puzzle}`. Keep the `def` line as given."
             ]
         elif result.outcome == "not_attempted":
-            causes = [f"Not attempted: no answer named `{puzzle}` was found."]
+            causes = [f"Not attempted: `{puzzle}` is missing, or is still as we gave it."]
         result.losses[:0] = map(Loss, causes)
 
     def _about_versions(self, puzzle: str) -> list[str]:

@@ -246,7 +246,6 @@ def merge_marks(course: Course, lab: str, paths: Sequence[Path], choices: Choice
 
 
 def _say_changes(before: Mapping[WrittenAnswer, list[Mark]]) -> None:
-    """It counts students' marks, so a team's answer counts once for each member."""
     new = changed = 0
     for answer, marks in before.items():
         for author, item, old, mark in zip(answer.authors, answer.items, marks, answer.marks, strict=True):
@@ -261,4 +260,6 @@ def _say_changes(before: Mapping[WrittenAnswer, list[Mark]]) -> None:
                 say(f"{whose}: {was} -> {now}")
             if item.adjustment and not item.for_everyone:
                 warn(f"{whose} has an adjustment, which stands. The mark counts if that is undone.")
-    say(f"Merged {new} new and {changed} changed marks." if new + changed else "Nothing new to merge.")
+    teams = " A team's answer counts once for each member." * any(answer.authors[1:] for answer in before)
+    said = f"Merged {new} new and {changed} changed marks.{teams}"
+    say(said if new + changed else "Nothing new to merge.")

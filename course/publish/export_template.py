@@ -108,8 +108,10 @@ def fill_template(course: Course, lab: str, template: Template, zeros: bool, **c
             for text in _remarks(sheet, row, bool(standing.penalty), theirs is not None and score > theirs):
                 export.remarks[text].append(label)
 
-    if left_out := [s for s in by_id.values() if s.final and s.student not in placed]:
-        export.sent[lab, Way.LEFT_OUT] = left_out
+    left_out = [s for s in by_id.values() if s.final and s.student not in placed]
+    # First, since the record of a grade rests on these.
+    first = {(lab, Way.UPLOAD): export.sent.get((lab, Way.GRADE), []), (lab, Way.LEFT_OUT): left_out}
+    export.sent = first | export.sent
     if absent:
         names = ", ".join(f"{s.student} ({s.name})" if s.name else s.student for s in absent)
         export.warnings.append(

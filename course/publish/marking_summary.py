@@ -34,12 +34,12 @@ def _marks(everybody: Sequence[Standing]) -> Iterator[tuple[str, Item]]:
 
 
 def most_missed(everybody: Sequence[Standing]) -> list[tuple[tuple[str, RubricItem], list[float]]]:
-    """Each question's items, the least met first, with the share of it that each answer met."""
+    """Each question's items, the most missed first, with the share of it that each answer met."""
     verdicts = defaultdict(list)
     for name, mark in _marks(everybody):
         for item, met in mark.met:
             verdicts[name, item].append(1 - met if item.points < 0 else met)  # A deduction is a miss.
-    return sorted(verdicts.items(), key=lambda row: fmean(row[1]))
+    return sorted(verdicts.items(), key=lambda row: (-row[1].count(0) / len(row[1]), fmean(row[1])))
 
 
 def _gap(own: list[float], others: list[float]) -> tuple[float | None, float]:

@@ -16,7 +16,7 @@ from course.gradebook.deadlines import Deadlines
 from course.gradebook.decisions import Way
 from course.gradebook.standings import Standing, by_reason, standings
 from course.gradebook.waits import Reason
-from course.intake.present import last_collected
+from course.intake.roster import Roster, read_roster
 from course.publish.export import change_of, is_withdrawn
 from course.terminal import some
 
@@ -24,11 +24,9 @@ NAMED = 12  # Students in one line.
 ONE_BY_ONE = (Reason.LOGIN, Reason.NO_TIME)  # Each student needs a decision of their own.
 ADVICE = {
     Reason.UNMARKED: "To share the marking, add --markers a,b,c to the next command.",
-    Reason.FLAGGED: "Settle each flag on the page that this writes, and merge the file that it saves.",
     Reason.REVIEW: "See what the grader found: course explain {lab} {student} {detail}\n"
     "To let its score stand, run: course adjust {lab} {student} --accept",
-    Reason.NEW_WORK: "Accepting makes the new work count, with any late penalty.\nTo keep the earlier work "
-    "instead, copy it from attempts/{full}/ into submitted/{student}/{full}/, and grade again.",
+    Reason.NEW_WORK: "Accepting makes the new work count, with any late penalty.{set_aside}",
     Reason.LOGIN: "If {student} copied, run: course adjust {lab} {student} --puzzle {typed} --points 0 "
     "--reason TEXT\nIf the work is their own, accept it.",
     Reason.NO_TIME: "Look up the time in your LMS, and write it like this: '2026-01-31 15:00'",
@@ -82,7 +80,7 @@ def progress_of(course: Course, lab: str) -> Progress:
         changed = s.changed_since(Way.GRADE)
         progress.students[s.student] = {"status": s.status, "waits_for": waits, "changed": changed}
     progress.waits, progress.remarks = list(wait_lines(everybody)), list(_remarks(everybody))
-    settling = _settling(progress, everybody, was_collected=last_collected(course, lab) is not None)
+    settling = _settling(progress, everybody, read_roster(course, lab))
     sending = _sending(progress, everybody, any(deadlines.hand_in(s.student).place for s in everybody))
     progress.steps = list(dict.fromkeys([*settling, *sending]))
     return progress
@@ -119,7 +117,8 @@ def wait_lines(everybody: Sequence[Standing]) -> Iterator[str]:
 
 def _remarks(everybody: Sequence[Standing]) -> Iterator[str]:
     if changed := [s for s in everybody if s.changed_since(Way.GRADE)]:
-        moves = [s.student + f" ({change_of(s)})" * s.final for s in changed]
+        known = [s for s in changed if all(wait.reason.can_be_accepted for wait in s.waits)]
+        moves = [s.student + f" ({change_of(s)})" * (s in known) for s in changed]
         yield f"Changed since their grade went out: {some(moves, NAMED)}"
     gaps = [s for s in everybody if s.final and Way.GRADE not in s.sent and s.total is None]
     if names := [s.student for s in gaps if not (s.excused or s.exempt or s.dropped)]:
@@ -134,28 +133,37 @@ def _is_sent(standing: Standing, way: Way) -> bool:
     return way in standing.sent and not standing.sent[way].provisional and not standing.changed_since(way)
 
 
-def _settling(progress: Progress, everybody: Sequence[Standing], was_collected: bool) -> Iterator[Step]:
+def _settling(progress: Progress, everybody: Sequence[Standing], roster: Roster) -> Iterator[Step]:
     lab = progress.name
     # Work may change until its deadline, so nothing is asked of staff before it.
     groups = by_reason(_past(everybody, Reason.NOT_DUE))
     is_ahead = progress.due and clock.now() < progress.due
     if groups.pop(Reason.NOT_COLLECTED, None) or not (everybody or is_ahead):
         download = f"Download the work from your LMS as lms/{lab}.zip, and its gradebook as lms/{lab}.csv."
+        download += " Your last download will do, if it was made after the deadline." * bool(roster.attempts)
         when = "" if progress.due else "This lab has no due date, so wait until it is over. "
         yield Step(f"course collect {lab} lms/{lab}.zip --roster lms/{lab}.csv", when + download)
     exchange = f"If work comes by nbgrader's exchange, first run: nbgrader collect {progress.lab}"
-    advice = ADVICE if was_collected else ADVICE | {Reason.UNGRADED: exchange}
+    advice = ADVICE if roster.collected else ADVICE | {Reason.UNGRADED: exchange}
     for reason, group in groups.items():
         wait = next(wait for wait in group[0].waits if wait.reason is reason)
         students = [s.student for s in (group[:1] if reason in ONE_BY_ONE else group)]
         puzzles = group[0].result.puzzles.items() if group[0].result else ()
         typed = max(((p.max_score, name) for name, p in puzzles if p.login), default=(0, ""))[1]
-        words = {"lab": lab, "full": progress.lab, "student": students[0], "detail": wait.detail}
+        words = {"lab": lab, "student": students[0], "detail": wait.detail, "typed": typed}
+        set_aside = "".join(_setting_aside(lab, students, roster)) if reason is Reason.NEW_WORK else ""
         if command := wait.command(lab, students):
-            yield Step(command, advice.get(reason, "").format(**words, typed=typed))
-        if reason is Reason.UNMARKED:
+            yield Step(command, advice.get(reason, "").format(**words, set_aside=set_aside))
+        if reason in (Reason.UNMARKED, Reason.FLAGGED):
             merge = f"course mark {lab} --merge marking/marks-{progress.lab}-*.csv"
             yield Step(merge, "Open the page in marking/, mark, and save the marks file in that folder.")
+
+
+def _setting_aside(lab: str, students: Sequence[str], roster: Roster) -> Iterator[str]:
+    """Only for those whose earlier work is kept: nbgrader's exchange writes over it."""
+    for student in (student for student in students[:NAMED] if student in roster.students):
+        if (work := roster.students[student].work) and work.count > 1:
+            yield f"\nTo keep {student}'s earlier work: course collect {lab} --who {work.digest[:12]}=nobody"
 
 
 def _sending(progress: Progress, everybody: Sequence[Standing], from_lms: bool) -> Iterator[Step]:
@@ -163,13 +171,16 @@ def _sending(progress: Progress, everybody: Sequence[Standing], from_lms: bool) 
     graded = [s for s in final if s.status != "unreadable" and not (s.dropped or s.exempt)]
     unsent = [*filter(is_withdrawn, everybody), *(s for s in graded if not _is_sent(s, Way.GRADE))]
     ends = "" if progress.due else "This lab has no due date, so go on only if it is over. "
-    if from_lms and not all(_is_sent(s, Way.LEFT_OUT) for s in unsent):
-        command = f"course export {lab} --template lms/{lab}.csv --out lms/{lab}-upload.csv"
-        yield Step(command, f"{ends}Download the gradebook again, as lms/{lab}.csv.")
+    upload = f"course export {lab} --template lms/{lab}.csv --out lms/{lab}-upload.csv"
+    has_upload = any(Way.UPLOAD in s.sent for s in everybody)
+    if (has_lms := from_lms or has_upload) and not all(_is_sent(s, Way.LEFT_OUT) for s in unsent):
+        yield Step(upload, f"{ends}Download the gradebook again, as lms/{lab}.csv.")
     elif unsent:
         no_row = (
             f"The LMS has no row for {some([s.student for s in unsent], NAMED)}, so pass on their grades."
         )
-        yield Step(f"course export {lab} --out lms/{lab}-grades.csv", no_row if from_lms else ends.strip())
+        yield Step(f"course export {lab} --out lms/{lab}-grades.csv", no_row if has_lms else ends.strip())
+    elif graded and from_lms and not has_upload:
+        progress.remarks.append(f"The grades went out only in a plain table. For the LMS, run: {upload}")
     if not all(_is_sent(s, Way.FEEDBACK) for s in final):
         yield Step(f"course feedback {lab}" + f" --zip lms/{lab}-feedback.zip" * from_lms)

@@ -66,6 +66,14 @@ def split_by_site(case=EXAMPLE):
 
 
 @wrong(
+    "the two columns of folds are swapped",
+    "Folds that hold out whole sites stand in for new sites. The other folds stand in for known sites.",
+)
+def columns_swapped(case=EXAMPLE):
+    return numbers(case, case.splits("site_fold"), case.splits("report_fold"))
+
+
+@wrong(
     "the program is tested on its training reports", "Each report then finds itself. Hold the test fold out."
 )
 def scores_on_training(case=EXAMPLE):
@@ -86,7 +94,7 @@ INVESTIGATION = Investigation(
     LAB,
     {"known_sites": 0.01, "new_sites": 0.01, "worst_fold": 0.01},
     fair=[mean_of_folds, pooled],
-    tempting=[split_by_report, split_by_site, scores_on_training, one_fold, sides_swapped],
+    tempting=[split_by_report, split_by_site, columns_swapped, scores_on_training, one_fold, sides_swapped],
 )
 
 

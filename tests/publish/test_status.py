@@ -9,8 +9,8 @@ import pytest
 
 from course.results import Result
 from tests.intake.conftest import course, second_lab  # noqa: F401
-from tests.intake.mocks import CANVAS, NOTEBOOK, POLICY, collect, configure, run, snapshot, zipped
-from tests.publish.exporting import FROM_CANVAS, adjust, export, graded, result, spent, store
+from tests.intake.mocks import BLACKBOARD, CANVAS, NOTEBOOK, POLICY, collect, configure, run, snapshot, zipped
+from tests.publish.exporting import FROM_BLACKBOARD, FROM_CANVAS, adjust, export, graded, result, spent, store
 from tests.tiny import LAB, notebook
 
 
@@ -80,7 +80,8 @@ def test_an_excuse_in_the_lms_ends_the_need_to_export(course):
 @pytest.mark.parametrize(
     ("in_lms", "options", "left"), [("6", (), ""), ("6", ["--zeros"], "0"), ("7", (), "7")]
 )
-def test_a_grade_for_another_teams_work_is_withdrawn(course, in_lms, options, left):
+@pytest.mark.parametrize("looks_first", [False, True])
+def test_a_grade_for_another_teams_work_is_withdrawn(course, in_lms, options, left, looks_first):
     configure(course, POLICY)
     collect(course, {FROM_CANVAS[0] + NOTEBOOK: notebook()}, CANVAS, groups="group,student\nA,s01\nA,s03")
     unsealed = result()
@@ -89,6 +90,8 @@ def test_a_grade_for_another_teams_work_is_withdrawn(course, in_lms, options, le
     export(course, template=CANVAS)
     collect(course, None, groups="group,student\nA,s01")
     store(course, s01=unsealed, s03=Result("missing", 6))
+    if looks_first:
+        export(course)
     assert "s03 (6 to no grade)" in run(course, "status").stdout and next_command(course)[0] == "export"
     said, content = export(course, *options, template=CANVAS.replace("s03,A,,", f"s03,A,,{in_lms}"))
     assert content.decode().endswith(f"s03,A,{left}\r\n") and "last export: s03 (6 to" in said
@@ -128,3 +131,31 @@ def test_a_student_with_no_row_is_sent_in_a_plain_export(course):
     assert "fit no single row" in export(course, template=without_s02)[0]
     assert spent(course) == ["s01"]
     assert next_command(course) == ["export", "lab0", "--out", "lms/lab0-grades.csv"]
+
+
+def test_a_plain_table_does_not_pass_for_an_upload(course):
+    graded(course)
+    export(course)
+    assert "only in a plain table" in run(course, "status", LAB).stdout
+    export(course, template=CANVAS)
+    adjust(course, "s01", "--bonus", "1")
+    assert export(course)[1]["s01"]["total"] == "7.0"
+    said = run(course, "status", LAB).stdout
+    assert "s01 (6 to 7)" in said and "plain table" not in said and "--template" in next_command(course)
+    export(course, template=CANVAS)
+    assert next_command(course)[0] == "feedback"
+
+
+@pytest.mark.parametrize(("choice", "total"), [("--accept", "5.2"), ("=nobody", "6.0")])
+def test_either_choice_about_late_work_after_feedback_gives_its_total(course, choice, total):
+    graded(course, FROM_BLACKBOARD, BLACKBOARD)
+    export(course)
+    run(course, "feedback", LAB)
+    collect(course, {"Lab 0_s01_attempt_2026-01-31-09-00-00_" + NOTEBOOK: notebook(why="again")})
+    store(course, s01=result())
+    said = run(course, "status", LAB).stdout
+    assert "s01 (6 to 5.2)" in said
+    done = run(course, *shlex.split(re.search(f": course (.*{choice})", said)[1]))
+    assert ("(6 to 5.2)" in done.stdout) == (choice == "--accept")
+    store(course, s01=result())
+    assert export(course)[1]["s01"]["total"] == total
