@@ -63,13 +63,6 @@ class Host:
             reply = Reply(fault=traceback.format_exc())
         return reply.to_bytes()
 
-    def clear(self) -> Reply:
-        """Forget the notebook's names."""
-        self.session.answers.clear()
-        self.session.namespace.clear()
-        self.session.namespace.update(self.session.setup_names)
-        return Reply()
-
     def stand_in(self, source: str, names: list[str]) -> Reply:
         """Use the reference's functions in place of these answers."""
         reference: dict[str, Any] = {"__name__": "earlier_answers"}

@@ -6,18 +6,16 @@ A grader's inputs are tiny, so they spend more time on checking them than on wor
 import functools
 import pkgutil
 from collections.abc import Callable
+from importlib.metadata import version
 from types import FunctionType
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import scipy
-import sklearn
 from scipy import sparse
 
 # The shortcuts replace private functions, so other releases of these libraries run as they are.
-TESTED = {sklearn: "1.9.", scipy: ("1.17.", "1.18."), pd: "3."}
-ARE_TESTED = all(library.__version__.startswith(releases) for library, releases in TESTED.items())
+TESTED = {"scikit-learn": ("1.9.",), "scipy": ("1.17.", "1.18."), "pandas": ("3.",)}
+ARE_TESTED = all(version(library).startswith(releases) for library, releases in TESTED.items())
 PLAIN = (list, np.ndarray, sparse.csr_matrix)
 SIMPLE = (type(None), bool, int, float, str)
 INT32 = np.dtype(np.int32)
@@ -72,17 +70,6 @@ def _majority(usual: Callable[..., Any]) -> Callable[..., Any]:
     return majority
 
 
-def _stop_word_check(usual: Callable[..., Any]) -> Callable[..., Any]:
-    """All that it does is to warn, and the built-in list gives no cause with the built-in tokens."""
-
-    def check(self: Any, words: Any, preprocess: Any, tokenize: Any) -> Any:
-        pattern = getattr(getattr(tokenize, "__self__", None), "pattern", None)
-        is_built_in = type(self.stop_words) is str and not self.preprocessor and pattern == r"(?u)\b\w\w+\b"
-        return is_built_in or usual(self, words, preprocess, tokenize)
-
-    return check
-
-
 def _frame_as_array(usual: Callable[..., Any]) -> Callable[..., Any]:
     def as_array(self: Any, dtype: Any = None, copy: Any = None) -> Any:
         is_plain = all(type(block.values) is np.ndarray for block in self._mgr.blocks)
@@ -110,11 +97,18 @@ SHORTCUTS: list[tuple[str, str, Callable[[Any], Any]]] = [
     ("sklearn.base", "validate_parameter_constraints", _check_of_parameters),
     ("sklearn.utils._param_validation", "validate_parameter_constraints", _check_of_parameters),
     ("sklearn.neighbors._classification", "_mode", _majority),
-    ("sklearn.feature_extraction.text:CountVectorizer", "_check_stop_words_consistency", _stop_word_check),
 ]
 
 
 def install() -> None:
-    for home, name, shortcut in SHORTCUTS if ARE_TESTED else ():
+    if not ARE_TESTED:
+        return
+    from scipy._lib._docscrape import NumpyDocString
+
+    # SciPy spends a third of its import on rewriting its functions' help, which nobody reads here.
+    parse = NumpyDocString.__init__
+    NumpyDocString.__init__ = lambda self, _, *args, **named: parse(self, "", *args, **named)
+    for home, name, shortcut in SHORTCUTS:
         owner = pkgutil.resolve_name(home)
         setattr(owner, name, shortcut(getattr(owner, name)))
+    NumpyDocString.__init__ = parse

@@ -1,8 +1,6 @@
 """A student's answers, ready to be called: in a process of their own, or in this one."""
 
 import contextlib
-import copy
-import functools
 import pickle
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
@@ -30,21 +28,12 @@ class _LoadedProcess(StudentProcess):
     def __init__(self, parent: Connection, limits: Limits) -> None:
         super().__init__(parent, limits)
         self._waiting: list[Statement] = []
-        self.has_only_bound_names = True
-
-    def taken_over(self) -> "_LoadedProcess":
-        """The same process, for another run. To whoever holds this one, it has ended."""
-        successor = copy.copy(self)
-        self.alive, successor._waiting = False, []
-        successor.start_clock(self.limits.seconds)
-        return successor
 
     def ask(self, *request: Any) -> Reply:
         return _without_fault(self.request(*request))
 
     def run(self, statement: Statement, seconds: float) -> tuple[Failure | None, float]:
         self._waiting.append(statement)
-        self.has_only_bound_names &= statement.only_binds and not statement.names.attributes
         if statement.is_inert:
             return None, 0
         statements, self._waiting = self._waiting, []
@@ -78,26 +67,12 @@ class IsolatedStudent:
         self.loader = Loader(submission, self._start, limits.notebook_seconds)
         self.met_a_version: set[str] = set()  # Puzzles that asked a library for something that it lacks.
         self.met_the_seal: set[str] = set()  # Puzzles that had a sealed input, and so get no further try.
-        self._process: _LoadedProcess | None = None
+        self._stand_ins: tuple[str, list[str]] | None = None
         self._puzzle, self._needs_restart = "", False
 
     def _start(self) -> _LoadedProcess:
-        self.close()
-        self._process = _LoadedProcess(self._parent, self._limits)
-        return self._process
-
-    def _start_with_stand_ins(self, source: str, names: list[str]) -> _LoadedProcess:
-        """A new process costs more than most puzzles, so the last one serves if it is as good as new."""
-        if self._process and self._process.alive and self._process.has_only_bound_names:
-            with contextlib.suppress(Stopped):
-                self._process = self._process.taken_over()
-                if (
-                    self._process.request("clear")
-                    == self._process.request("stand_in", source, names)
-                    == Reply()
-                ):
-                    return self._process
-        if (process := self._start()).request("stand_in", source, names) != Reply():
+        process = _LoadedProcess(self._parent, self._limits)
+        if self._stand_ins and process.request("stand_in", *self._stand_ins) != Reply():
             process.end()
             raise RuntimeError("The reference could not stand in for an earlier answer.")
         return process
@@ -144,20 +119,17 @@ class IsolatedStudent:
             self.close()
 
     def close(self) -> None:
-        if self._process:
-            self._process.end()
+        self.loader.close()
         self._needs_restart = False
 
     @contextlib.contextmanager
     def with_stand_ins(self, source: str, names: list[str]) -> Iterator["IsolatedStudent"]:
-        """Ask in the lab's order of puzzles: a process keeps the references that it was given."""
-        own, start = self.loader, functools.partial(self._start_with_stand_ins, source, names)
-        self.loader = Loader(self._submission, start, self._limits.notebook_seconds)
-        self.loader.failures |= own.failures  # Do not wait again for what hung or crashed.
-        try:
-            yield self
-        finally:
-            self.loader = own
+        self.close()
+        other = IsolatedStudent(self._parent, self._limits, self._submission, self._seconds)
+        other.runs, other.met_the_seal, other._stand_ins = self.runs, self.met_the_seal, (source, names)
+        other.loader.failures |= self.loader.failures  # Do not wait again for what hung or crashed.
+        with contextlib.closing(other):
+            yield other
 
 
 class LocalStudent:

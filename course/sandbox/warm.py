@@ -1,6 +1,5 @@
 """Pays once for the imports and caches that libraries leave to their first use, and not for each student."""
 
-import contextlib
 import pickle
 import warnings
 from collections import Counter
@@ -12,20 +11,8 @@ import pandas as pd
 from scipy import sparse
 
 from course.lab.watch import snapshot
+from course.sandbox import shortcuts
 from course.sandbox.wire import encode
-
-
-@contextlib.contextmanager
-def _without_docstrings() -> Iterator[None]:
-    """SciPy spends a third of its import on rewriting its functions' help, which nobody reads here."""
-    from scipy._lib._docscrape import NumpyDocString
-
-    parse = NumpyDocString.__init__
-    NumpyDocString.__init__ = lambda self, _, *args, **named: parse(self, "", *args, **named)
-    try:
-        yield
-    finally:
-        NumpyDocString.__init__ = parse
 
 
 def _typical_results() -> Iterator[Any]:
@@ -50,10 +37,8 @@ def _typical_results() -> Iterator[Any]:
 
 
 def warm_up() -> None:
-    with _without_docstrings(), warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"):
         import cloudpickle  # noqa: F401
-
-        from course.sandbox import shortcuts
 
         shortcuts.install()
         for result in _typical_results():

@@ -78,12 +78,14 @@ def test_the_stand_in_does_not_rescue_a_wrong_answer(grade):
     [
         "def total(values):\n    global len\n    len = None",
         "def total(values):\n    import math\n    math.fabs = None",
+        "def total(values):\n    import keyword\n    keyword.kwlist.clear()",
         "def total(values):\n    return 0\nimport math\nmath.seen = getattr(math, 'seen', 0) + 1",
     ],
 )
 def test_the_stand_in_meets_nothing_that_the_first_run_left(grade, total):
-    mean = "def mean(values):\n    import math\n    return total(values) / math.fabs(len(values) * ONE)"
-    result = grade(notebook(total=total, mean=mean.replace("ONE", "getattr(math, 'seen', 1)")))
+    one = "getattr(math, 'seen', 1) * bool(keyword.kwlist)"
+    body = f"return total(values) / math.fabs(len(values) * {one})"
+    result = grade(notebook(total=total, mean=f"def mean(values):\n    import keyword, math\n    {body}"))
     assert result.puzzles["mean"].score == 3
 
 

@@ -111,16 +111,3 @@ def test_frames_as_arrays(kinds, options):
     usual, quick = (function(frame, **options) for function in usual_and_quick("__array__"))
     np.testing.assert_array_equal(quick, usual, strict=True)
     assert (quick.flags.writeable, quick.strides) == (usual.flags.writeable, usual.strides)
-
-
-@pytest.mark.parametrize(
-    "options", [{}, {"stop_words": ["The"]}, {"token_pattern": r"\w"}, {"preprocessor": str.upper}]
-)
-def test_stop_words(options):
-    def check(function):
-        model = CountVectorizer(**{"stop_words": "english"} | options)
-        steps = model.get_stop_words(), model.build_preprocessor(), model.build_tokenizer()
-        return outcome(function, model, *steps)
-
-    usual, quick = usual_and_quick("_check_stop_words_consistency")
-    assert check(quick) == check(usual)
