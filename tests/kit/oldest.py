@@ -24,12 +24,12 @@ COURSE = Course(Path(__file__).resolve().parents[2])
 OLDEST = {name: requirement.replace(">=", "==") for name, requirement in REQUIRES.items()}
 
 
-def run(*command, cwd):
+def run(*command, cwd, may_fail=False):
     path = f"{Path(command[0]).parent}{os.pathsep}{os.environ['PATH']}"
     environment = {**os.environ, "PATH": path, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     environment.pop("PYTHONPATH", None)
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    if done.returncode:
+    if done.returncode and not may_fail:
         sys.exit(f"Failed: {' '.join(map(str, command))}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}")
     return done.stdout
 
@@ -44,9 +44,12 @@ def as_a_student(programs, home, lab):
     outputs = [output for cell in cells for output in cell.get("outputs", [])]
     printed = "".join("".join(output.get("text", "")) for output in outputs)
     warned = ["".join(output["text"]) for output in outputs if output.get("name") == "stderr"]
-    if printed.count("passed the public check") != len(answers) or "○ Finish" in printed or warned:
+    if any(f"✓ {name}:" not in printed for name in answers) or "○ Finish" in printed or warned:
         sys.exit(f"{lab} did not run cleanly:\n{printed}\n{warned}")
-    run(programs / "held-out-check", "mine.ipynb", cwd=folder)
+    # The solutions are for the example's login, which the check before handing in refuses.
+    said = run(programs / "held-out-check", "mine.ipynb", cwd=folder, may_fail="my_login" in answers)
+    if any(f"✓ {name}:" not in said for name in answers.keys() - {"my_login"}):
+        sys.exit(f"{lab} fails the check before handing in:\n{said}")
     print(f"{lab}: runs without warnings, and passes the check before handing in", flush=True)
 
 
