@@ -13,8 +13,7 @@ from course.gradebook.book import Book
 from course.gradebook.standings import Standing
 from course.hooks.converter import as_our_command, say_waits
 from course.options import check_output
-from course.publish.export import CsvValue, csv_text, outgoing
-from course.publish.export import GradeFile as Grades
+from course.publish.export import CsvValue, GradeFile, csv_text, outgoing
 from course.terminal import warn
 
 COLUMNS = (
@@ -28,14 +27,14 @@ def _stock_time(time: datetime | None) -> str:
     return str(time.astimezone(UTC).replace(tzinfo=None)) if time else ""
 
 
-class GradeFile(ExportPlugin):
+class Export(ExportPlugin):
     def export(self, gradebook: Gradebook) -> None:
         with as_our_command(self.parent, self.parent.fail) as course, Book(course) as book:
             check_output(out := Path(self.to or "grades.csv"))
             self.people = {person.id: person for person in gradebook.students if self._wants(person.id)}
             assignments = {assignment.name: assignment for assignment in gradebook.assignments}
             names = [name if name in assignments else course.lab(name) for name in map(str, self.assignment)]
-            grades, rows = Grades(), list[list[CsvValue]]()
+            grades, rows = GradeFile(), list[list[CsvValue]]()
             for name in names or assignments:
                 if name in course.labs:
                     rows += self._lab_rows(course, name, grades)
@@ -56,7 +55,7 @@ class GradeFile(ExportPlugin):
             names = (standing.name if standing else "").partition(", ")[::2]
         return [student, *names, person.email or (standing.email if standing else "")]
 
-    def _lab_rows(self, course: Course, lab: str, grades: Grades) -> Iterator[list[CsvValue]]:
+    def _lab_rows(self, course: Course, lab: str, grades: GradeFile) -> Iterator[list[CsvValue]]:
         found = {s.student: s for s in outgoing(course, lab, whole_term=True) if self._wants(s.student)}
         most = float(sum(course.outline(lab).points.values()))
         say_waits(lab, list(found.values()))
@@ -68,7 +67,7 @@ class GradeFile(ExportPlugin):
             times = (standing.lateness.due, standing.lateness.submitted) if standing else (None, None)
             yield [lab, *map(_stock_time, times), *self._who(student, standing), *scores, most]
 
-    def _stock_rows(self, assignment: Assignment, grades: Grades) -> Iterator[list[CsvValue]]:
+    def _stock_rows(self, assignment: Assignment, grades: GradeFile) -> Iterator[list[CsvValue]]:
         """An assignment that only nbgrader has graded and that has left source/, with nbgrader's scores."""
         submissions = {work.student_id: work for work in assignment.submissions}
         for student in sorted(self.people):
