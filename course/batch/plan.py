@@ -14,14 +14,14 @@ from course.intake.roster import enrolled, with_work
 
 
 def class_of(course: Course, lab: str, chosen: Sequence[str] = ()) -> list[str]:
-    """All who handed in, are on the roster, or were graded before; or those of them that are chosen."""
+    """All who handed in, are on the roster, or have a score from before; or those of them that are chosen."""
     submitted = course.root / "submitted"
     known = with_work(course, lab)
     known |= {path.parent.name for path in submitted.glob(f"[!.]*/{lab}")}  # Empty folders too.
     if bad := sorted(name for name in known if name != name.encode(errors="replace").decode()):
         raise CourseError(f"{submitted / bad[0]} has a name that is not UTF-8. Rename that folder.")
     with Book(course) as book:
-        known |= {*enrolled(course, lab), *book.records(lab)}
+        known |= {*enrolled(course, lab), *(s for s, record in book.records(lab).items() if record.scored)}
     if unknown := [student for student in chosen if student not in known]:
         advice = did_you_mean(unknown[0], known, "Collect their work first.")
         raise CourseError(f"{submitted} and the roster have no {unknown[0]!r} for {lab}. {advice}")

@@ -19,7 +19,7 @@ def upgrade(labs: tuple[str, ...], dry_run: bool) -> None:
     from course.authoring.content import this_release
     from course.authoring.upgrade.apply import apply_plan, finish
     from course.authoring.upgrade.plan import plan_upgrade
-    from course.authoring.upgrade.report import say_next_steps, say_plan
+    from course.authoring.upgrade.report import say_files, say_next_steps, say_plan
     from course.gradebook.lock import exclusive
 
     course = Course.find()
@@ -30,8 +30,7 @@ def upgrade(labs: tuple[str, ...], dry_run: bool) -> None:
         plan = plan_upgrade(course, this_release(), labs)
         backup = None if dry_run else apply_plan(course, plan)
     if dry_run:
-        for name, content in plan.changes.items():
-            say(f"would {'remove' if content is None else 'write'} {name}")
+        say_files(plan)
         say_plan(course, plan)
         say("This was a dry run: nothing was changed.")
     else:

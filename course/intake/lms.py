@@ -28,6 +28,7 @@ class Lms:
     names_teams: bool = False  # It puts a team's name where a person's would stand, beside an id.
     excused: str = ""  # What its upload takes for an excused student.
     upload_advice: str = ""
+    takes_feedback_zip: bool = True
     feedback_advice: str = ""
     team_feedback_advice: str = "If the LMS does not know the teams, only the member who handed in gets it."
 
@@ -79,6 +80,7 @@ BRIGHTSPACE = Lms(
 BLACKBOARD = Lms(
     "blackboard",
     r"(?P<login>.+?_.+?)_[^\d_]+_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)",
+    takes_feedback_zip=False,
     feedback_advice="Blackboard takes no zip of feedback. Attach each page to the student's attempt.",
 )
 # A name has a user id after it. Anonymous grading gives neither.

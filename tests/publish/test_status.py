@@ -1,12 +1,15 @@
 import json
+import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
+from course.batch.plan import class_of
 from course.results import Result
 from tests.intake.conftest import course, second_lab  # noqa: F401
 from tests.intake.mocks import BLACKBOARD, CANVAS, NOTEBOOK, POLICY, collect, configure, run, snapshot, zipped
@@ -33,7 +36,10 @@ def test_following_status_finishes_the_week(course):
         done = run(course, *["2026-01-31 09:00" if word == "TIME" else word for word in command])
         if command[0] == "mark":
             assert f"--merge marking/marks-{LAB}-*.csv" in run(course, "status", LAB).stdout
-            (marks := course.root / "marking/marks.csv").write_text("student,question,points\ns01,why,2\n")
+            marks = course.root / f"marking/marks-{LAB}-a.csv"
+            marks.write_text("student,question,points\ns01,why,2\n")
+            os.utime(marks, ns=(later := time.time_ns(), later))  # A file system's own clock is coarse.
+            assert "--merge" in next_command(course)
             done = run(course, "mark", LAB, "--merge", marks)
         assert shlex.join(next_command(course) or ["Nothing"]) in done.stdout
     assert typed == ["collect", "grade", "mark", "adjust", "export", "feedback"]
@@ -154,8 +160,20 @@ def test_either_choice_about_late_work_after_feedback_gives_its_total(course, ch
     collect(course, {"Lab 0_s01_attempt_2026-01-31-09-00-00_" + NOTEBOOK: notebook(why="again")})
     store(course, s01=result())
     said = run(course, "status", LAB).stdout
-    assert "s01 (6 to 5.2)" in said
+    assert "s01 (6 to 5.2): to keep" in said
     done = run(course, *shlex.split(re.search(f": course (.*{choice})", said)[1]))
     assert ("(6 to 5.2)" in done.stdout) == (choice == "--accept")
     store(course, s01=result())
     assert export(course)[1]["s01"]["total"] == total
+    assert "--zip" not in run(course, "status", LAB).stdout  # Blackboard takes none.
+
+
+def test_a_stranger_from_a_download_that_was_taken_back_leaves_the_class(course):
+    graded(course, FROM_BLACKBOARD, BLACKBOARD)
+    wrong = {"Lab 0_s07_attempt_2026-01-30-15-00-00_" + NOTEBOOK: notebook()}
+    [stranger] = collect(course, wrong)["students"].keys() - {"s01", "s02"}
+    assert "--undo" in run(course, "status", LAB).stdout
+    store(course, **{stranger: result()})
+    collect(course, wrong, more=["--undo"])
+    store(course, **{stranger: Result("missing", 6)})
+    assert class_of(course, LAB) == ["s01", "s02", "s03"]

@@ -120,6 +120,7 @@ def finish(term, rng):
     term.check_status()
     assert not any(map(term.model.waits, term.model.students))
     term.check_decisions()
+    term.upload_grades(zeros=True)
     grades = term.export_table(zeros=True)
     term.send_feedback()
     assert term.status()["next"] == []

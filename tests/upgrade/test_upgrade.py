@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -75,7 +76,7 @@ def kept(course):
 def test_an_unedited_course_becomes_a_new_one_and_the_backup_undoes_it(course, release, tmp_path):
     before, new = kept(course), release("1.2.0", b"Fixed.", (LAB, "lab1_other", "lab8_new"))
     everything = files_in(course.root)
-    assert "would write source/lab8_new/lab8_new.ipynb" in upgrade(course, "--dry-run")
+    assert re.search("would write in source/: .*lab8_new.ipynb", upgrade(course, "--dry-run"))
     assert files_in(course.root) == everything
 
     said = upgrade(course)

@@ -1,16 +1,29 @@
 """What `course upgrade` says."""
 
+from collections import defaultdict
+
 from course.authoring.upgrade.plan import SETTINGS, Fate, Upgrade
 from course.authoring.upgrade.vendor import DIGEST
 from course.folder import Course, labs_called
 from course.grading.bundle import site_table_warnings
 from course.intake.roster import with_work
 from course.releases import FILE, released_labs
-from course.terminal import say, warn
+from course.terminal import say, some, warn
+
+
+def say_files(plan: Upgrade) -> None:
+    """One line for each folder at the top, since a new lab alone has dozens of files."""
+    names = defaultdict(list)
+    for path, content in plan.changes.items():
+        folder, _, name = path.partition("/") if "/" in path else (".", "", path)
+        names["remove from" if content is None else "write in", folder].append(name)
+    for (verb, folder), inside in sorted(names.items()):
+        say(f"would {verb} {folder}/: {some(inside, 3)}")
 
 
 def say_plan(course: Course, plan: Upgrade) -> None:
-    say("From release {} to {}:".format(*plan.versions))
+    before, after = plan.versions
+    say(f"Release {after}:" if before == after else f"From release {before} to {after}:")
     width = max(map(len, plan.fates), default=0)
     for lab, fate in plan.fates.items():
         say(f"  {lab:{width}}  {fate.value}")
