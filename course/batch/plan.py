@@ -31,7 +31,7 @@ def class_of(course: Course, lab: str, chosen: Sequence[str] = ()) -> list[str]:
 def graded_class(course: Course, lab: str) -> list[Standing]:
     everybody = standings(course, lab)
     if not any(standing.result for standing in everybody):
-        raise CourseError(f"Nothing of {lab} is graded as it now stands. Run: course grade {lab}")
+        raise CourseError(f"Nothing of {lab} is graded as it now stands. Run: course status {lab}")
     return everybody
 
 

@@ -48,6 +48,8 @@ def say_summary(run: Run) -> None:
         statuses[result.status] += 1
         total = "" if result.score is None else f"{result.score:g} / {result.max_score:g}"
         notes = [*(f"{name} needs review." for name in _to_review(result)), *result.notes]
+        if lost := [name for name, one in result.puzzles.items() if one.score not in (None, one.max_score)]:
+            notes.append(f"Lost points on {some(lost, 3)}.")
         if len(run.students) <= MOST_ROWS or result.status == "unreadable":
             rows.append((student, result.status, total, " ".join(notes[:3])))
         for name, puzzle in result.puzzles.items():

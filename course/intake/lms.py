@@ -26,6 +26,7 @@ class Lms:
     naming: str
     has_folders: bool = False  # No other file is ever named like them. Some sites flatten them.
     names_teams: bool = False  # It puts a team's name where a person's would stand, beside an id.
+    grade_file: str = "gradebook"  # What it calls the file that grades go back in.
     excused: str = ""  # What its upload takes for an excused student.
     upload_advice: str = ""
     takes_feedback_zip: bool = True
@@ -63,6 +64,7 @@ MOODLE = Lms(
     r"_assignsubmission_(?:file|onlinetext|[a-z]+)_?(?P<file>.*)",
     has_folders=True,
     names_teams=True,
+    grade_file="grading worksheet",
     upload_advice=MOODLE_ORDER,
     feedback_advice=MOODLE_ORDER,
     team_feedback_advice="An older Moodle takes a team's number for a participant's, and gives its page to "

@@ -58,7 +58,8 @@ def settling(deadlines: Deadlines, lab: str, everybody: Sequence[Standing]) -> I
     groups = by_reason(past(everybody, Reason.NOT_DUE))
     is_ahead = due and clock.now() < due
     if groups.pop(Reason.NOT_COLLECTED, None) or not (everybody or is_ahead):
-        download = f"Download the work from your LMS as lms/{lab}.zip, and its gradebook as lms/{lab}.csv."
+        grades = _grade_file(systems_used(deadlines, everybody))
+        download = f"Download the work from your LMS as lms/{lab}.zip, and its {grades} as lms/{lab}.csv."
         download += " Your last download will do, if it was made after the deadline." * bool(roster.attempts)
         when = "" if due else "This lab has no due date, so wait until it is over. "
         yield Step(f"course collect {lab} lms/{lab}.zip --roster lms/{lab}.csv", when + download)
@@ -100,6 +101,10 @@ def systems_used(deadlines: Deadlines, everybody: Sequence[Standing]) -> set[Lms
     return {SYSTEMS[place.lms] for s in everybody if (place := deadlines.hand_in(s.student).place)}
 
 
+def _grade_file(systems: set[Lms]) -> str:
+    return " or ".join(sorted({lms.grade_file for lms in systems or SYSTEMS.values()}))
+
+
 def upload_command(lab: str) -> str:
     return f"course export {lab} --template lms/{lab}.csv --out lms/{lab}-upload.csv"
 
@@ -112,7 +117,9 @@ def sending(deadlines: Deadlines, lab: str, everybody: Sequence[Standing]) -> It
     ends = "" if due else "This lab has no due date, so go on only if it is over. "
     has_upload = any(Way.UPLOAD in s.sent for s in everybody)
     if (has_lms := came_from or has_upload) and not all(is_sent(s, Way.LEFT_OUT) for s in unsent):
-        yield Step(upload_command(lab), f"{ends}Download the gradebook again, as lms/{lab}.csv.")
+        yield Step(
+            upload_command(lab), f"{ends}Download the {_grade_file(came_from)} again, as lms/{lab}.csv."
+        )
     elif unsent:
         no_row = (
             f"The LMS has no row for {some([s.student for s in unsent], NAMED)}, so pass on their grades."

@@ -51,6 +51,7 @@ def test_every_student_is_reported(small_class):
 
     table = run(course, "grade", "lab0").stdout
     assert all(text in table for text in ("3 / 6", "unreadable", "lab (1).ipynb", "6 already up to date"))
+    assert table.count("Lost points on") == 2 and "Lost points on mean." in table
 
 
 def test_nothing_to_do_starts_no_worker_and_stores_no_result(small_class, monkeypatch):

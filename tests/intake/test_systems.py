@@ -138,6 +138,11 @@ def test_moodles_order_and_what_it_will_skip_are_warned_of(course):
     assert list(files) == [f"{folder}{LAB}.html" for folder in (*FROM_MOODLE, "s03/")]
 
 
+def test_status_asks_for_moodles_worksheet_and_not_its_gradebook(course):
+    graded(course, FROM_MOODLE, MOODLE)
+    assert "Download the grading worksheet again" in run(course, "status", LAB).stdout
+
+
 def extended(words):
     return MOODLE.replace("9 hours late", words)
 
