@@ -10,6 +10,8 @@ from course.intake.download import Download
 from course.intake.matching import Directory
 from course.intake.roster import Attempt, CountedAttempt, Roster
 
+UNRECORDED = "unknown"  # Stands for whatever brought an attempt that names no download. No undo removes it.
+
 
 def add(roster: Roster, arrived: Sequence[Attempt], download: Download) -> None:
     batch, origins = roster.next_batch, {attempt.origin for attempt in arrived}
@@ -17,7 +19,7 @@ def add(roster: Roster, arrived: Sequence[Attempt], download: Download) -> None:
         old.undone |= not old.files and old.origin in origins
     for new, earlier in _with_earlier(roster, arrived, download.known):
         if twin := _refreshed_twin(new, earlier):
-            twin.downloads = sorted({*(twin.downloads or ["unknown"]), download.digest})
+            twin.downloads = sorted({*(twin.downloads or [UNRECORDED]), download.digest})
         else:
             new.batch, new.downloads = batch, [download.digest]
             roster.attempts.append(new)

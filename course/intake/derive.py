@@ -11,7 +11,7 @@ from course.intake import attempts, submitted
 from course.intake.matching import Directory
 from course.intake.other_lab import OtherLabs
 from course.intake.owners import Owners, Ownership
-from course.intake.roster import Attempt, Doubt, everyone, read_roster, write_roster
+from course.intake.roster import Attempt, Doubt, attempt_code, everyone, read_roster, write_roster
 from course.intake.teams import members_of
 from course.migrations.roster import earlier_attempts
 
@@ -133,7 +133,7 @@ class Change:
 
     def _key(self, attempt: Attempt) -> str:
         """What --who takes for one file."""
-        return attempt.origin if self._origins[attempt.origin] == 1 else attempt.digest[:12]
+        return attempt.origin if self._origins[attempt.origin] == 1 else attempt_code(attempt.digest)
 
     def _ask(self, attempt: Attempt, why: str, who: str = "", about_a_file: bool = True) -> Doubt:
         arguments = f"--who {shlex.quote(who)}" if who else "FOLDER"

@@ -11,7 +11,7 @@ from course.intake.erased import Erased
 from course.intake.lms import ANONYMOUS, BRIGHTSPACE, PLAIN, SYSTEMS
 from course.intake.matching import Directory, names_agree, new_id, only_one, spellings
 from course.intake.people import letters
-from course.intake.roster import NOBODY, Attempt, Roster, Student, everyone
+from course.intake.roster import NOBODY, Attempt, Roster, Student, attempt_code, everyone
 from course.intake.teams import members_of
 from course.tables import fold
 from course.terminal import some
@@ -37,7 +37,7 @@ def record_answers(roster: Roster, who: Mapping[str, str], known: Directory) -> 
         student = only_one(typed, known.called(typed)) or NOBODY
         if not student and fold(typed) != "nobody":
             raise CourseError(f"--who {key}={typed}: {typed!r} fits no student. Give an id, or nobody.")
-        named = [a for a in roster.attempts if key in (a.origin, a.digest[:12]) and not a.undone]
+        named = [a for a in roster.attempts if key in (a.origin, attempt_code(a.digest)) and not a.undone]
         files = [a for a in named if (a.digest, a.sender) == (named[-1].digest, named[-1].sender)]
         sent = [] if files else [attempt for attempt in roster.attempts if attempt.sender.id == key]
         if not (files or sent):

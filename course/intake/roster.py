@@ -178,6 +178,11 @@ def _decode(content: bytes, path: Path) -> Roster:
     return Format(STORED.version, advice, upgrade).decode(content, Roster, path)
 
 
+def attempt_code(digest: str) -> str:
+    """It names the attempt's folder, and `--who` takes it."""
+    return digest[:12]
+
+
 def read_roster(course: Course, lab: str, *, to_change: bool = False) -> Roster:
     """Unless it is `to_change`, every caller gets the same object."""
     path = roster_path(course, lab)

@@ -13,7 +13,7 @@ from course.files import PARTIAL, write_whole
 from course.folder import Course
 from course.intake import timestamps
 from course.intake.archive import walk
-from course.intake.roster import Attempt, CountedAttempt, Person, Roster, Student, with_folder
+from course.intake.roster import Attempt, CountedAttempt, Person, Roster, Student, attempt_code, with_folder
 
 STAGING = ".collecting"
 
@@ -24,7 +24,7 @@ def digest_of(files: Mapping[str, bytes]) -> str:
 
 
 def kept(course: Course, lab: str, digest: str) -> Path:
-    return course.root / "attempts" / lab / digest[:12]
+    return course.root / "attempts" / lab / attempt_code(digest)
 
 
 def keep(course: Course, lab: str, files: Mapping[str, bytes]) -> None:

@@ -111,7 +111,7 @@ def fill_template(course: Course, lab: str, template: Template, zeros: bool, **c
     left_out = [s for s in by_id.values() if s.final and s.student not in placed]
     # First, since the record of a grade rests on these.
     first = {(lab, Way.UPLOAD): export.sent.get((lab, Way.GRADE), []), (lab, Way.LEFT_OUT): left_out}
-    export.sent = first | export.sent
+    export.sent = {key: group for key, group in first.items() if group} | export.sent
     if absent:
         names = ", ".join(f"{s.student} ({s.name})" if s.name else s.student for s in absent)
         export.warnings.append(

@@ -12,12 +12,13 @@ from course.gradebook.decisions import Way, decisions_path
 from course.gradebook.standings import Standing, by_reason
 from course.gradebook.waits import Reason
 from course.intake.lms import SYSTEMS, Lms
-from course.intake.roster import Roster, read_roster
+from course.intake.roster import Roster, attempt_code, read_roster
 from course.publish.export import change_of, is_withdrawn
 from course.terminal import some
 
 NAMED = 12  # Students in one line.
 ONE_BY_ONE = (Reason.LOGIN, Reason.NO_TIME)  # Each student needs a decision of their own.
+MARKS_FILES = "marking/marks-{lab}-*.csv"
 ADVICE = {
     Reason.UNCLAIMED_FILE: "If the file is no student's, write nobody after the = sign.\n"
     "To take back a whole download, run: course collect {lab} DOWNLOAD --undo",
@@ -65,6 +66,7 @@ def settling(deadlines: Deadlines, lab: str, everybody: Sequence[Standing]) -> I
         yield Step(f"course collect {lab} lms/{lab}.zip --roster lms/{lab}.csv", when + download)
     exchange = f"If work comes by nbgrader's exchange, first run: nbgrader collect {full_name}"
     advice = ADVICE if roster.collected else ADVICE | {Reason.UNGRADED: exchange}
+    merge = f"course mark {lab} --merge {MARKS_FILES.format(lab=full_name)}"
     for reason, group in groups.items():
         wait = next(wait for wait in group[0].waits if wait.reason is reason)
         students = [s.student for s in (group[:1] if reason in ONE_BY_ONE else group)]
@@ -72,7 +74,6 @@ def settling(deadlines: Deadlines, lab: str, everybody: Sequence[Standing]) -> I
         typed = max(((p.max_score, name) for name, p in puzzles if p.login), default=(0, ""))[1]
         words = {"lab": lab, "student": students[0], "detail": wait.detail, "typed": typed}
         choices = _setting_aside(lab, group, roster) if reason is Reason.NEW_WORK else ()
-        merge = f"course mark {lab} --merge marking/marks-{full_name}-*.csv"
         is_marking = reason in (Reason.UNMARKED, Reason.FLAGGED)
         if is_marking and _has_new_marks(course, full_name):
             yield Step(merge)
@@ -85,7 +86,7 @@ def settling(deadlines: Deadlines, lab: str, everybody: Sequence[Standing]) -> I
 def _has_new_marks(course: Course, lab: str) -> bool:
     """Every merge writes the lab's decisions, so a newer file is not merged yet, unless its date is wrong."""
     written = path.stat().st_mtime if (path := decisions_path(course, lab)).exists() else 0
-    files = course.root.glob(f"marking/marks-{lab}-*.csv")
+    files = course.root.glob(MARKS_FILES.format(lab=lab))
     return any(written < file.stat().st_mtime <= time.time() for file in files)
 
 
@@ -93,7 +94,7 @@ def _setting_aside(lab: str, group: Sequence[Standing], roster: Roster) -> Itera
     """Only for those whose earlier work is kept: nbgrader's exchange writes over it."""
     for s in (s for s in group[:NAMED] if s.student in roster.students):
         if (work := roster.students[s.student].work) and work.count > 1:
-            command = f"course collect {lab} --who {work.digest[:12]}=nobody"
+            command = f"course collect {lab} --who {attempt_code(work.digest)}=nobody"
             yield f"{with_change(s)}: to keep the earlier work, run: {command}"
 
 
